@@ -1,0 +1,1 @@
+"""Bundling, generated types and the bootstrap scripts."""

@@ -1,0 +1,73 @@
+// Tells the work that an action set off from the page's own background work.
+//
+// JavaScript has no async context, so we go by time: for a few tasks after the action, and after
+// each piece of its work ends, whatever starts is the action's. That window is about a
+// millisecond, which tickers and polls rarely hit.
+import { reports } from "./channel";
+
+const WINDOW_TASKS = 3;
+
+export const watch = { on: false, loading: false, confirm: false };
+/** How many pieces of work lie between the action and what is running now. */
+export let depth = 0;
+
+const pending = new Map<object, "busy" | "later">();
+const tasks = new MessageChannel();
+let tasksLeft = 0;
+let foreign = false;
+
+function report(): void {
+  const kinds = new Set(pending.values());
+  reports.send({
+    type: "load",
+    busy: tasksLeft > 0 || kinds.has("busy"),
+    later: kinds.has("later"),
+  });
+}
+
+tasks.port1.onmessage = () => {
+  if (--tasksLeft > 0) tasks.port2.postMessage(null);
+  else report();
+};
+
+export function stir(newDepth = depth): void {
+  if (!watch.on) return;
+  depth = newDepth;
+  const idle = tasksLeft === 0;
+  tasksLeft = WINDOW_TASKS;
+  if (idle) tasks.port2.postMessage(null);
+  report();
+}
+
+export function isCaused(): boolean {
+  const whileLoading = watch.loading && document.readyState !== "complete";
+  return watch.on && !foreign && (tasksLeft > 0 || whileLoading);
+}
+
+/** Holds up the reply until the function that it returns is called. */
+export function track(kind: "busy" | "later" = "busy"): () => void {
+  const work = {};
+  const next = depth + 1;
+  pending.set(work, kind);
+  report();
+  return () => {
+    if (pending.delete(work)) stir(next);
+  };
+}
+
+/** Runs a callback that is known not to be the action's, even inside the window. */
+export function asForeign(callback: () => void): void {
+  const before = foreign;
+  foreign = true;
+  try {
+    callback();
+  } finally {
+    foreign = before;
+  }
+}
+
+export function setWatch(next: typeof watch): void {
+  Object.assign(watch, next);
+  pending.clear();
+  stir(0);
+}

@@ -1,0 +1,42 @@
+const PATHS = {
+  plus: "M10 4v12M4 10h12",
+  close: "M5.5 5.5l9 9M14.5 5.5l-9 9",
+  chats: "M4 5.5h12M4 10h12M4 14.5h8",
+  settings:
+    "M3.5 6.5h6m4 0h3m-13 7h3m4 0h6M11.5 4.5a2 2 0 100 4 2 2 0 000-4m-3 7a2 2 0 100 4 2 2 0 000-4",
+  send: "M10 15.5v-11m-4.5 4.5L10 4.5 14.5 9",
+  stop: "M6.5 6.5h7v7h-7z",
+  check: "M4.5 10.5L8 14l7.5-8",
+  anchor: "M10 7v9.5M10 3.5a1.75 1.75 0 100 3.5 1.75 1.75 0 000-3.5M4 11.5c0 3 3 5 6 5s6-2 6-5",
+  spinner: "M10 4a6 6 0 016 6",
+};
+
+export function Icon({ name }: { name: keyof typeof PATHS }) {
+  return (
+    <svg class={`icon ${name}`} viewBox="0 0 20 20" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
+
+interface ButtonProps {
+  icon: keyof typeof PATHS;
+  label: string;
+  onClick(): void;
+  pressed?: boolean;
+}
+
+export function IconButton({ icon, label, onClick, pressed }: ButtonProps) {
+  return (
+    <button
+      type="button"
+      class="round"
+      aria-label={label}
+      title={label}
+      aria-pressed={pressed}
+      onClick={onClick}
+    >
+      <Icon name={icon} />
+    </button>
+  );
+}

@@ -1,0 +1,608 @@
+// Generated from host/tabwitness/protocol by `python -m build.typescript_types`.
+
+export interface Protocol {
+  host_frame: Welcome | Ready | Fault | Request | TellPanel | Chunk;
+  worker_frame: Hello | Reply | RosterChanged | PanelSaid;
+  page_request:
+    Perceive | Resolve | Settle | AwaitText | Invalidate | Act | Travel | RecallAction | AnnounceFrames | CheckInput;
+  command_answers: CommandAnswers;
+  page_answers: PageAnswers;
+}
+export interface Welcome {
+  type: "welcome";
+  protocol: number;
+  version: string;
+}
+export interface Ready {
+  type: "ready";
+}
+/**
+ * A frame could not be used or, if `fatal`, the host cannot serve at all.
+ */
+export interface Fault {
+  type: "fault";
+  message: string;
+  fatal: boolean;
+}
+export interface Request {
+  type: "request";
+  id: number;
+  command: Retain | Declare | Join | ListTabs | Release | ShowTab | AskPage | MapFrames | Perform | Recall;
+}
+/**
+ * Releases the tabs of every session but these.
+ */
+export interface Retain {
+  op: "retain";
+  sessions: string[];
+}
+/**
+ * Makes a session known, or says how its group should now look.
+ */
+export interface Declare {
+  op: "declare";
+  session: string;
+  name: string;
+  status: "idle" | "running" | "waiting" | "done" | "failed";
+  color: "grey" | "blue" | "red" | "yellow" | "green" | "pink" | "purple" | "cyan" | "orange" | null;
+  grouped: boolean;
+  window: number | null;
+  incognito: boolean;
+  prompt_window: boolean;
+}
+/**
+ * Takes in the tabs that the user chose, and former members that they have left alone.
+ */
+export interface Join {
+  op: "join";
+  session: string;
+  tab_ids: number[];
+}
+export interface ListTabs {
+  op: "list_tabs";
+  session: string;
+  await_tab: string | null;
+  wait_ms: number;
+}
+export interface Release {
+  op: "release";
+  session: string;
+  closing: boolean;
+}
+export interface ShowTab {
+  op: "show_tab";
+  session: string;
+  tab: string;
+  for_user: boolean;
+}
+export interface AskPage {
+  op: "ask_page";
+  session: string;
+  tab: string;
+  frame: number;
+  document: string;
+  request: Perceive | Resolve | Settle | AwaitText | Invalidate;
+}
+export interface Perceive {
+  op: "perceive";
+  mode: "state" | "view" | "find" | "main" | "whole";
+  start: number | null;
+  query: string;
+  links: boolean;
+  budget_tokens: number;
+  wait_ms: number;
+}
+export interface Resolve {
+  op: "resolve";
+  gesture: Gesture;
+  ref: number | null;
+  name: string | null;
+  role: string | null;
+}
+export interface Gesture {
+  verb: "click" | "type" | "select" | "check" | "uncheck" | "press" | "scroll";
+  text: string;
+  place: "replace" | "append" | "prepend";
+  confirm: boolean;
+}
+export interface Settle {
+  op: "settle";
+  wait_ms: number;
+}
+export interface AwaitText {
+  op: "await_text";
+  text: string;
+  gone: boolean;
+  wait_ms: number;
+}
+export interface Invalidate {
+  op: "invalidate";
+}
+export interface MapFrames {
+  op: "map_frames";
+  session: string;
+  tab: string;
+  frame: number;
+  document: string;
+}
+/**
+ * The only command that acts. The worker notes the ticket in its ledger first.
+ */
+export interface Perform {
+  op: "perform";
+  session: string;
+  ticket: Ticket;
+  deed: OpenTab | Load | Revisit | CloseTab | Operate;
+}
+export interface Ticket {
+  id: string;
+  expires_ms: number;
+}
+export interface OpenTab {
+  kind: "open_tab";
+  url: string;
+}
+export interface Load {
+  kind: "load";
+  tab: string;
+  url: string;
+}
+export interface Revisit {
+  kind: "revisit";
+  tab: string;
+  document: string;
+  to: "back" | "forward" | "reload";
+}
+export interface CloseTab {
+  kind: "close_tab";
+  tab: string;
+}
+export interface Operate {
+  kind: "operate";
+  tab: string;
+  frame: number;
+  document: string;
+  act: Act;
+}
+export interface Act {
+  op: "act";
+  ticket: Ticket;
+  instance: string;
+  token: string;
+  ref: number;
+  seal: string;
+  gesture: Gesture;
+}
+/**
+ * Asks what became of an action, and bars it if it has not started.
+ */
+export interface Recall {
+  op: "recall";
+  session: string;
+  ticket: Ticket;
+  browser_run: string;
+  tab: string | null;
+  frame: number;
+  instance: string | null;
+}
+export interface TellPanel {
+  type: "to_panel";
+  panel: number;
+  message: Overview | Backlog | Logged | Draft | Unstored | Strip | ModelConnected | Refusal;
+}
+export interface Overview {
+  type: "overview";
+  model: string | null;
+  base_url: string | null;
+  providers: ProviderInfo[];
+  sessions: SessionSummary[];
+  warnings: string[];
+}
+export interface ProviderInfo {
+  prefix: string;
+  label: string;
+  key_variables: string[];
+  default_url: string | null;
+  example: string;
+}
+export interface SessionSummary {
+  id: string;
+  kind: "chat" | "run" | "mcp";
+  name: string;
+  waiting: boolean;
+}
+export interface Backlog {
+  type: "backlog";
+  session: string;
+  kind: "chat" | "run" | "mcp";
+  known: boolean;
+  events: Logged[];
+}
+export interface Logged {
+  type: "logged";
+  session: string;
+  sequence: number;
+  event: TurnStarted | ModelSaid | StepStarted | StepEnded | Question | Answered | Notice | TurnEnded;
+}
+export interface TurnStarted {
+  kind: "turn_started";
+  turn: string;
+  text: string;
+}
+export interface ModelSaid {
+  kind: "model_said";
+  text: string;
+}
+export interface StepStarted {
+  kind: "step_started";
+  call: string;
+  summary: string;
+}
+export interface StepEnded {
+  kind: "step_ended";
+  call: string;
+  ok: boolean;
+  did: string[];
+  detail: string;
+}
+export interface Question {
+  kind: "question";
+  id: string;
+  topic: "site" | "access" | "options" | "sign_in" | "action" | "repeat";
+  title: string;
+  details: string[];
+  origins: string[];
+}
+export interface Answered {
+  kind: "answered";
+  id: string;
+  answer: "allowed" | "denied" | "expired";
+}
+export interface Notice {
+  kind: "notice";
+  text: string;
+}
+export interface TurnEnded {
+  kind: "turn_ended";
+  turn: string;
+  status: "done" | "failed" | "stopped" | "needs_user";
+  text: string;
+  can_continue: boolean;
+  from_model: boolean;
+  needs_setup: boolean;
+  usage: Usage;
+}
+export interface Usage {
+  model_calls: number;
+  input_tokens: number;
+  output_tokens: number;
+}
+/**
+ * The model's reply so far. It is not logged; the finished text is.
+ */
+export interface Draft {
+  type: "draft";
+  session: string;
+  text: string;
+}
+/**
+ * The end of a turn that the log has no room for.
+ */
+export interface Unstored {
+  type: "unstored";
+  session: string;
+  event: TurnEnded;
+}
+export interface Strip {
+  type: "strip";
+  session: string;
+  sequence: number;
+  color: "grey" | "blue" | "red" | "yellow" | "green" | "pink" | "purple" | "cyan" | "orange" | null;
+  pills: Pill[];
+}
+export interface Pill {
+  tab: string;
+  title: string;
+  url: string;
+  anchor: boolean;
+  focus: boolean;
+}
+export interface ModelConnected {
+  type: "model_connected";
+}
+export interface Refusal {
+  type: "refusal";
+  request: string;
+  text: string;
+}
+/**
+ * A piece of the JSON text of a frame that is too large for Chrome.
+ */
+export interface Chunk {
+  type: "chunk";
+  text: string;
+  last: boolean;
+}
+export interface Hello {
+  type: "hello";
+  protocol: number;
+  version: string;
+  profile: string;
+  browser_run: string;
+  browser: string;
+}
+export interface Reply {
+  type: "reply";
+  id: number;
+  answer: unknown;
+  problem: Problem | null;
+}
+export interface Problem {
+  code:
+    | "bad_arguments"
+    | "blocked"
+    | "covered"
+    | "generation_changed"
+    | "handler_failed"
+    | "limit"
+    | "load_failed"
+    | "needs_approval"
+    | "no_access"
+    | "no_focus"
+    | "not_member"
+    | "observer_stale"
+    | "policy_stop"
+    | "rejected"
+    | "stale_ref"
+    | "store_failed"
+    | "target_missing"
+    | "unknown";
+  message: string;
+}
+export interface RosterChanged {
+  type: "roster";
+  roster: Roster;
+}
+export interface Roster {
+  session: string;
+  sequence: number;
+  color: "grey" | "blue" | "red" | "yellow" | "green" | "pink" | "purple" | "cyan" | "orange" | null;
+  members: Member[];
+  away: string[];
+}
+export interface Member {
+  key: string;
+  url: string;
+  title: string;
+  document: string;
+  navigating: boolean;
+  asleep: boolean;
+  load_error: string | null;
+  from_form: boolean;
+  access: boolean;
+}
+export interface PanelSaid {
+  type: "from_panel";
+  panel: number;
+  message: Watch | Send | Control | Answer | Reveal | ConnectModel | null;
+}
+/**
+ * Sent on every connection. With no session, the host picks the window's latest chat.
+ */
+export interface Watch {
+  type: "watch";
+  session: string | null;
+  after: number;
+  window: number;
+  incognito: boolean;
+}
+/**
+ * The panel repeats this until the turn shows in the log; `turn` makes that harmless.
+ */
+export interface Send {
+  type: "send";
+  turn: string;
+  text: string;
+  tabs: SharedTab[];
+}
+export interface SharedTab {
+  id: number;
+  url: string;
+}
+export interface Control {
+  type: "control";
+  action: "stop" | "close";
+}
+export interface Answer {
+  type: "answer";
+  question: string;
+  allow: boolean;
+}
+export interface Reveal {
+  type: "reveal";
+  tab: string;
+}
+export interface ConnectModel {
+  type: "connect_model";
+  model: string;
+  base_url: string;
+  key: string;
+}
+export interface Travel {
+  op: "travel";
+  ticket: Ticket;
+  to: "back" | "forward" | "reload";
+}
+export interface RecallAction {
+  op: "recall_action";
+  action: string;
+  instance: string;
+}
+export interface AnnounceFrames {
+  op: "announce_frames";
+}
+export interface CheckInput {
+  op: "check_input";
+}
+export interface CommandAnswers {
+  retain: Nothing;
+  declare: Nothing;
+  join: Joined;
+  list_tabs: Roster;
+  release: Nothing;
+  show_tab: Nothing;
+  ask_page: PageAnswer;
+  map_frames: ChildFrames;
+  perform: Outcome;
+  recall: Finding;
+}
+export interface Nothing {
+  [k: string]: never;
+}
+export interface Joined {
+  keys: string[];
+}
+/**
+ * The worker adds who really answered, as Chrome names the port's other end.
+ */
+export interface PageAnswer {
+  tab: string;
+  frame: number;
+  document: string;
+  answer: unknown;
+}
+export interface ChildFrames {
+  frames: ChildFrame[];
+}
+export interface ChildFrame {
+  slot: string | null;
+  frame: number;
+  document: string;
+  url: string;
+}
+/**
+ * `ran` is false only when it is certain that nothing was done.
+ */
+export interface Outcome {
+  ran: boolean;
+  problem: Problem | null;
+  tab: string | null;
+}
+/**
+ * What became of an action. With no outcome, nobody can tell.
+ */
+export interface Finding {
+  outcome: Outcome | null;
+}
+export interface PageAnswers {
+  perceive: Perception;
+  resolve: Target;
+  settle: Effects;
+  await_text: Nothing;
+  invalidate: Nothing;
+  act: Outcome;
+  travel: Outcome;
+  recall_action: Finding;
+  announce_frames: Nothing;
+  check_input: UnsentInput;
+}
+export interface Perception {
+  page: PageState;
+  text: string;
+  left_out: string;
+}
+export interface PageState {
+  instance: string;
+  token: string;
+  url: string;
+  title: string;
+  ready: "loading" | "interactive" | "complete";
+  ref_count: number;
+  signs: Signs;
+}
+/**
+ * What a page shows of being a wall. The host judges them.
+ */
+export interface Signs {
+  status: number;
+  password: boolean;
+  card: boolean;
+  captcha: boolean;
+  fields: number;
+  prose_chars: number;
+}
+/**
+ * An element, and what operating it would set off.
+ */
+export interface Target {
+  page: PageState;
+  ref: number;
+  role: string;
+  name: string;
+  locator: Locator;
+  hints: string;
+  activates: boolean;
+  submits: FormFacts | null;
+  link: string | null;
+  values: FieldValue[];
+  amounts: string[];
+  secret: boolean;
+  credentials: boolean;
+  guarded: "card" | "captcha" | null;
+  seal: string;
+  strayed: string[];
+}
+/**
+ * Names a control in a way that outlives its ref.
+ */
+export interface Locator {
+  role: string;
+  name: string;
+  context: string;
+}
+export interface FormFacts {
+  method: string;
+  action: string;
+  search: boolean;
+  has_file: boolean;
+}
+export interface FieldValue {
+  label: string;
+  value: string;
+}
+/**
+ * What followed the last action.
+ */
+export interface Effects {
+  leaving: boolean;
+  busy: boolean;
+  rejected: string | null;
+  traffic: Traffic[];
+  dialogs: Dialog[];
+  new_tabs: string[];
+  changes: Changes | null;
+}
+/**
+ * A request that an action set off. `method` is empty if it is not known.
+ */
+export interface Traffic {
+  method: string;
+  beacon: boolean;
+  graphql_query: boolean;
+  state: "pending" | "ok" | "failed";
+}
+export interface Dialog {
+  kind: "alert" | "confirm" | "prompt";
+  text: string;
+  accepted: boolean;
+}
+export interface Changes {
+  mutated: boolean;
+  added_text: string[];
+  alerted: boolean;
+  items_changed: boolean;
+  values_changed: boolean;
+}
+export interface UnsentInput {
+  present: boolean;
+}

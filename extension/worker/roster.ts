@@ -1,0 +1,71 @@
+// Lists a session's members as Chrome has them now.
+import type { Member as Listed, ListTabs, Roster } from "../shared/protocol";
+import { editing, liveTab } from "./editing";
+import { expand } from "./groups";
+import { expectNavigation, isNavigating } from "./navigation";
+import { hasAccess } from "./pages";
+import { findMember, formersOf, type Member, membersOf, nextChange, sessions } from "./state";
+
+const RECHECK_MS = 50;
+let sequence = 0;
+
+async function describe(member: Member): Promise<Listed | null> {
+  const [tab, frame] = await Promise.all([
+    liveTab(member.tabId),
+    chrome.webNavigation.getFrame({ tabId: member.tabId, frameId: 0 }).catch(() => null),
+  ]);
+  if (!tab) return null;
+  // The address and the document come from one call, so they belong together.
+  const url = frame?.url || tab.url || tab.pendingUrl || "about:blank";
+  return {
+    key: member.key,
+    url,
+    title: tab.url === url ? (tab.title ?? "") : "",
+    document: frame?.documentId ?? "",
+    navigating: isNavigating(member, tab),
+    asleep: tab.discarded || tab.frozen,
+    load_error: member.loadError,
+    from_form: member.fromForm,
+    access: await hasAccess(url),
+  };
+}
+
+export async function rosterOf(session: string): Promise<Roster> {
+  const drawn = ++sequence;
+  const described = await Promise.all(membersOf(session).map(describe));
+  return {
+    session,
+    sequence: drawn,
+    color: sessions.get(session)?.color ?? null,
+    members: described.filter(
+      (listed): listed is Listed => !!findMember(session, listed?.key ?? ""),
+    ),
+    away: formersOf(session).map((former) => former.member.key),
+  };
+}
+
+async function wake(member: Member): Promise<void> {
+  const tab = await liveTab(member.tabId);
+  if (tab?.frozen) await expand(tab);
+  else if (tab?.discarded && !isNavigating(member, tab)) {
+    expectNavigation(member, 1000);
+    // Not `tabs.reload`, which would send a form again.
+    await editing(() => chrome.tabs.update(member.tabId, { url: tab.url ?? "" }));
+  }
+}
+
+export async function listTabs({ session, await_tab, wait_ms }: ListTabs): Promise<Roster> {
+  const deadline = Date.now() + wait_ms;
+  for (;;) {
+    const member = findMember(session, await_tab);
+    if (member && isNavigating(member) && Date.now() < deadline) {
+      await nextChange(RECHECK_MS);
+      continue;
+    }
+    const roster = await rosterOf(session);
+    const listed = roster.members.find(({ key }) => key === await_tab);
+    if (!member || !(listed?.navigating || listed?.asleep) || Date.now() >= deadline) return roster;
+    if (listed.asleep) await wake(member);
+    await nextChange(RECHECK_MS);
+  }
+}

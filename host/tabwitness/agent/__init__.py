@@ -1,0 +1,1 @@
+"""The loop that does a task with a model."""

@@ -1,0 +1,175 @@
+"""Every provider, behind one module. It takes seconds to import, so import it when needed."""
+
+import importlib
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_ai import exceptions, messages
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from tabwitness.agent.providers import provider_of
+from tabwitness.protocol.client import ModelChoice
+from tabwitness.protocol.errors import ModelError
+from tabwitness.protocol.events import Usage
+from tabwitness.store.records import ModelReply, Told, ToolCall, TranscriptItem
+from tabwitness.tools.tool import Tool
+
+# The module under pydantic_ai.models and pydantic_ai.providers, and the class in each.
+CLASSES = {
+    "anthropic": ("anthropic", "AnthropicModel", "AnthropicProvider"),
+    "openai": ("openai", "OpenAIResponsesModel", "OpenAIProvider"),
+    "google": ("google", "GoogleModel", "GoogleProvider"),
+    "openrouter": ("openrouter", "OpenRouterModel", "OpenRouterProvider"),
+    "ollama": ("ollama", "OllamaModel", "OllamaProvider"),
+    "compatible": ("openai", "OpenAIChatModel", "OpenAIProvider"),
+}
+SETTINGS = ModelSettings(max_retries=3, timeout=300, cache=True)
+
+
+@dataclass(frozen=True)
+class Completion:
+    reply: ModelReply
+    usage: Usage
+
+
+def _to_message(item: TranscriptItem) -> messages.ModelMessage:
+    if isinstance(item, ModelReply):
+        return messages.ModelMessagesTypeAdapter.validate_json(item.raw)[0]
+    if isinstance(item, Told):
+        return messages.ModelRequest([messages.UserPromptPart(item.text)])
+    return messages.ModelRequest([messages.ToolReturnPart(item.call.name, item.text, item.call.id)])
+
+
+def _history(instructions: str, items: Sequence[TranscriptItem]) -> list[messages.ModelMessage]:
+    """Neighbouring requests are joined: the results of parallel calls must come in one."""
+    history: list[messages.ModelMessage] = [
+        messages.ModelRequest([messages.SystemPromptPart(instructions)])
+    ]
+    for message in map(_to_message, items):
+        last = history[-1]
+        if isinstance(message, messages.ModelRequest) and isinstance(last, messages.ModelRequest):
+            last.parts = [*last.parts, *message.parts]
+        else:
+            history.append(message)
+    return history
+
+
+def _completion(response: messages.ModelResponse) -> Completion:
+    calls = [
+        ToolCall(id=c.tool_call_id, name=c.tool_name, arguments=c.args or {})
+        for c in response.tool_calls
+    ]
+    raw = messages.ModelMessagesTypeAdapter.dump_json([response])
+    used = response.usage
+    return Completion(
+        ModelReply(text=(response.text or "").strip(), calls=calls, raw=raw),
+        Usage(model_calls=1, input_tokens=used.input_tokens, output_tokens=used.output_tokens),
+    )
+
+
+def _providers_words(error: Exception) -> str:
+    body: Any = getattr(error, "body", None) or str(error)
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    return (body if isinstance(body, str) else json.dumps(body))[:300]
+
+
+class Connection:
+    def __init__(self, choice: ModelChoice) -> None:
+        self.choice = choice
+        self._provider = provider_of(choice.model)
+        self._address = (choice.base_url or self._provider.default_url or "").rstrip("/")
+        if self._provider.prefix == "ollama" and not self._address.endswith("/v1"):
+            self._address += "/v1"
+        module, model_class, provider_class = CLASSES[self._provider.prefix]
+        # With no key of ours, the client would send OPENAI_API_KEY to whatever server this is.
+        provider = getattr(
+            importlib.import_module(f"pydantic_ai.providers.{module}"), provider_class
+        )(api_key=choice.key or "none", base_url=self._address)
+        make = getattr(importlib.import_module(f"pydantic_ai.models.{module}"), model_class)
+        self._model: Model = make(choice.model.partition(":")[2], provider=provider)
+
+    @property
+    def context_tokens(self) -> int:
+        return min(
+            self.choice.context_tokens, self._model.context_window or self.choice.context_tokens
+        )
+
+    async def complete(
+        self,
+        instructions: str,
+        items: Sequence[TranscriptItem],
+        tools: Iterable[Tool[Any]],
+        on_text: Callable[[str], None],
+    ) -> Completion:
+        """`on_text` gets all of the text so far, each time that it grows."""
+        definitions = [
+            ToolDefinition(
+                name=t.name,
+                description=t.description,
+                parameters_json_schema=t.schema(),
+                strict=False,
+            )
+            for t in tools
+        ]
+        text = ""
+        try:
+            async with model_request_stream(
+                self._model,
+                _history(instructions, items),
+                model_settings=SETTINGS,
+                model_request_parameters=ModelRequestParameters(function_tools=definitions),
+            ) as stream:
+                async for event in stream:
+                    match event:
+                        case messages.PartStartEvent(part=messages.TextPart(content=more)):
+                            on_text(text := text + more)
+                        case messages.PartDeltaEvent(
+                            delta=messages.TextPartDelta(content_delta=more)
+                        ):
+                            on_text(text := text + more)
+                response = stream.get()
+        except Exception as error:
+            raise self._explain(error) from error
+        if response.finish_reason == "content_filter":
+            raise ModelError("The provider refused to answer this request.")
+        if response.finish_reason == "length":
+            raise ModelError("The model's reply was cut off at its length limit.")
+        completion = _completion(response)
+        if not completion.reply.text and not completion.reply.calls:
+            raise ModelError(f"The model at {self._address} sent an empty reply.", passing=True)
+        return completion
+
+    def _explain(self, error: Exception) -> ModelError:
+        label, address, model = self._provider.label, self._address, self.choice.model
+        words = _providers_words(error)
+        if self.choice.key:
+            words = words.replace(self.choice.key, "…")
+        status = getattr(error, "status_code", None)
+        if status in (401, 403) or isinstance(error, exceptions.ModelAuthenticationError):
+            variable = "".join(f", or set {name}" for name in self._provider.key_variables[:1])
+            remedy = f"Enter a valid key in the panel's model settings{variable}."
+            return ModelError(f"{address} refused the API key ({words}). {remedy}", setup=True)
+        if status == 404:
+            remedy = "Check the model's name, and the address, which often ends in /v1."
+            return ModelError(f"{address} does not know {model} ({words}). {remedy}", setup=True)
+        if isinstance(error, exceptions.ModelContextWindowExceededError):
+            return ModelError(
+                f"The request is too long for {model}. Lower TABWITNESS_CONTEXT_TOKENS."
+            )
+        if status:
+            return ModelError(
+                f"{label} answered with status {status}: {words}", passing=status == 200
+            )
+        if isinstance(error, exceptions.ModelConnectionError):
+            return ModelError(
+                f"{address} cannot be reached ({words}). Check the address and the network.",
+                passing=True,
+            )
+        remedy = "Check the address, which often ends in /v1."
+        return ModelError(f"{address} gave no usable reply ({words}). {remedy}", passing=True)

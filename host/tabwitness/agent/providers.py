@@ -1,0 +1,149 @@
+"""Which model to use, and with which key. Nothing heavy is imported here."""
+
+import json
+import os
+from pathlib import Path
+
+from tabwitness.protocol.addresses import web_address
+from tabwitness.protocol.client import ModelChoice
+from tabwitness.protocol.errors import SetupError
+from tabwitness.protocol.panel import ProviderInfo
+from tabwitness.settings import Settings, config_file, write_private
+
+PROVIDERS = {
+    provider.prefix: provider
+    for provider in (
+        ProviderInfo(
+            prefix="anthropic",
+            label="Anthropic",
+            default_url="https://api.anthropic.com",
+            example="claude-sonnet-4-6",
+            key_variables=["ANTHROPIC_API_KEY"],
+        ),
+        ProviderInfo(
+            prefix="openai",
+            label="OpenAI",
+            default_url="https://api.openai.com/v1",
+            example="gpt-5.2",
+            key_variables=["OPENAI_API_KEY"],
+        ),
+        ProviderInfo(
+            prefix="google",
+            label="Google",
+            default_url="https://generativelanguage.googleapis.com",
+            example="gemini-2.5-pro",
+            key_variables=["GOOGLE_API_KEY", "GEMINI_API_KEY"],
+        ),
+        ProviderInfo(
+            prefix="openrouter",
+            label="OpenRouter",
+            default_url="https://openrouter.ai/api/v1",
+            example="openai/gpt-5.2",
+            key_variables=["OPENROUTER_API_KEY"],
+        ),
+        ProviderInfo(
+            prefix="ollama",
+            label="Ollama",
+            default_url="http://localhost:11434/v1",
+            example="qwen3",
+            key_variables=[],
+        ),
+        ProviderInfo(
+            prefix="compatible",
+            label="Other (Chat Completions)",
+            default_url=None,
+            example="my-model",
+            key_variables=[],
+        ),
+    )
+}
+
+
+def provider_of(model: str | None) -> ProviderInfo:
+    if not model:
+        raise SetupError(
+            "No model is set. Connect one in the panel, or set TABWITNESS_MODEL "
+            "(such as anthropic:claude-sonnet-4-6) and the provider's key."
+        )
+    prefix, _, name = model.partition(":")
+    if prefix not in PROVIDERS or not name.strip():
+        raise SetupError(
+            f"{model!r} is not a model. Write PREFIX:NAME, with one of {', '.join(PROVIDERS)}."
+        )
+    return PROVIDERS[prefix]
+
+
+def _account(provider: ProviderInfo, base_url: str | None) -> str:
+    """A saved key is bound to its address, so changing the address never sends it elsewhere."""
+    return f"{provider.prefix} {(base_url or provider.default_url or '').rstrip('/')}"
+
+
+def _key_file() -> Path:
+    return config_file().with_name("keys.json")
+
+
+def _filed_keys() -> dict[str, str]:
+    try:
+        return dict(json.loads(_key_file().read_text("utf-8")))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, TypeError) as error:
+        raise SetupError(f"{_key_file()} is damaged. Delete it and enter the key again.") from error
+
+
+def _keyring_service() -> str:
+    home = os.environ.get("TABWITNESS_HOME")
+    return f"tabwitness {config_file().parent}" if home else "tabwitness"
+
+
+def save_key(model: str, base_url: str | None, key: str) -> None:
+    import keyring
+    from keyring.errors import KeyringError
+
+    account = _account(provider_of(model), base_url)
+    try:
+        keyring.set_password(_keyring_service(), account, key)
+        filed = ""
+    except KeyringError:
+        filed = key
+    # An empty entry says that the keyring has it, so the keyring is opened only when it does.
+    write_private(_key_file(), json.dumps(_filed_keys() | {account: filed}))
+
+
+def _saved_key(account: str) -> str | None:
+    filed = _filed_keys().get(account)
+    if filed != "":
+        return filed
+    import keyring
+    from keyring.errors import KeyringError
+
+    try:
+        return keyring.get_password(_keyring_service(), account)
+    except KeyringError as error:
+        raise SetupError("The keyring that holds the API key is locked. Unlock it.") from error
+
+
+def choose_model(settings: Settings, *, in_panel: bool, key: str | None = None) -> ModelChoice:
+    """A key entered in the panel wins there; on the command line, the environment does."""
+    provider, base_url = provider_of(settings.model), settings.base_url
+    assert settings.model
+    if not base_url and not provider.default_url:
+        raise SetupError("A compatible model needs its server's address. Set TABWITNESS_BASE_URL.")
+    if base_url and not web_address(base_url):
+        raise SetupError(f"{base_url!r} is not a whole address, like http://localhost:1234/v1.")
+    from_environment = next(filter(None, map(os.environ.get, provider.key_variables)), None)
+    key = key or (None if in_panel else from_environment)
+    key = (key or _saved_key(_account(provider, base_url)) or from_environment or "").strip()
+    if provider.key_variables and not key:
+        raise SetupError(
+            f"{provider.label} needs an API key. Enter one in the panel, "
+            f"or set {provider.key_variables[0]}."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise SetupError("The API key has characters that no key has. Copy it again.")
+    return ModelChoice(
+        model=settings.model,
+        base_url=base_url,
+        key=key or None,
+        context_tokens=settings.context_tokens,
+    )

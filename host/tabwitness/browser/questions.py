@@ -1,0 +1,120 @@
+"""Questions to the user. They are stored, so a call that is run again after a restart finds its
+question still waiting, or its answer."""
+
+import asyncio
+import secrets
+import time
+from contextlib import suppress
+from typing import Literal
+
+from tabwitness.browser.session import Caller, Session
+from tabwitness.protocol.errors import Failure
+from tabwitness.protocol.events import Answered, Question
+from tabwitness.store.records import QuestionRecord
+
+# MCP clients give up on a call after about a minute.
+CLIENT_PATIENCE_SECONDS = 45.0
+
+
+def _conclude(
+    session: Session, record: QuestionRecord, answer: Literal["allowed", "denied", "expired"]
+) -> None:
+    record.state = answer
+    record.expires = time.time() + 60 * session.browser.settings().turns.resume_minutes
+    topic, stored = record.question.topic, session.record
+    with session.store.transaction():
+        session.store.save_question(session.id, record)
+        logged = session.log(Answered(id=record.question.id, answer=answer))
+        if answer == "allowed" and record.site:
+            (stored.sign_in_sites if topic == "sign_in" else stored.allowed_sites).append(
+                record.site
+            )
+        if topic == "options" and stored.proposed and answer != "expired":
+            stored.options = stored.proposed if answer == "allowed" else stored.options
+            stored.proposed = None
+        session.save()
+    session.broadcast(logged)
+    session.declare()
+    session.question_changed.set()
+
+
+def answer(session: Session, question_id: str, allow: bool) -> None:
+    """An answer never acts by itself; it only lets the identical request through."""
+    expire_questions(session)
+    for record in session.pending_questions():
+        if record.question.id == question_id:
+            _conclude(session, record, "allowed" if allow else "denied")
+
+
+def expire_questions(session: Session) -> None:
+    for record in session.pending_questions():
+        if record.expires <= time.time():
+            _conclude(session, record, "expired")
+
+
+def withdraw_questions(session: Session) -> None:
+    """Ends whatever waits, and voids the grants that were not used."""
+    for record in session.pending_questions():
+        _conclude(session, record, "expired")
+    for record in session.store.questions.where("session=? AND state='allowed'", session.id):
+        record.state = "expired"
+        session.store.save_question(session.id, record)
+
+
+def set_grant_state(session: Session, grant: str, state: Literal["allowed", "used"]) -> None:
+    record = session.store.questions.first("id=?", grant)
+    if record and record.state in ("allowed", "used"):
+        record.state = state
+        session.store.save_question(session.id, record)
+
+
+def _standing(caller: Caller, key: str) -> QuestionRecord | None:
+    """The same question, if it still waits or its answer still counts."""
+    session = caller.session
+    record = session.store.questions.first(
+        "session=? AND key=? ORDER BY rowid DESC", session.id, key
+    )
+    if not record or record.state in ("used", "expired") or record.expires <= time.time():
+        return None
+    return record if record.state != "denied" or record.turn == caller.turn else None
+
+
+def _put(caller: Caller, question: Question, key: str, site: str | None) -> QuestionRecord:
+    session = caller.session
+    expires = time.time() + 60 * session.browser.settings().turns.question_minutes
+    question.id = secrets.token_hex(8)
+    record = QuestionRecord(
+        question=question, key=key, site=site, turn=caller.turn, expires=expires
+    )
+    with session.store.transaction():
+        session.store.save_question(session.id, record)
+        logged = session.log(question)
+    session.broadcast(logged)
+    session.declare()
+    return record
+
+
+async def ask(caller: Caller, question: Question, key: str, site: str | None = None) -> str:
+    """Returns the id of the grant, or fails. Allowing a `site` lasts for the session."""
+    session = caller.session
+    asked = " ".join([question.title, *question.details[:1]])
+    if session.browser.kind == "headless" and not session.has_terminal:
+        raise Failure("needs_approval", f"Nobody can be asked in a headless browser: {asked}")
+    expire_questions(session)
+    record = _standing(caller, key) or _put(caller, question, key, site)
+    give_up = time.time() + CLIENT_PATIENCE_SECONDS if caller.turn is None else record.expires
+    while record.state == "pending" and time.time() < give_up:
+        session.question_changed.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(give_up, record.expires) - time.time()):
+                await session.question_changed.wait()
+        expire_questions(session)
+        record = session.store.questions.first("id=?", record.question.id) or record
+    if record.state == "allowed":
+        return record.question.id
+    if record.state == "denied":
+        raise Failure("blocked", f"The user answered no, so do not try another way: {asked}")
+    if record.state == "pending":
+        advice = "Tell them to look in the browser, then make the same call again."
+        raise Failure("needs_approval", f"The user has not answered yet: {asked} {advice}")
+    raise Failure("needs_approval", f"The user did not answer in time: {asked}")

@@ -1,0 +1,229 @@
+"""One step in a page: resolve, policy, receipt, journal, act, settle."""
+
+import json
+from dataclasses import dataclass
+
+from tabwitness.browser import journal
+from tabwitness.browser.approval import approve
+from tabwitness.browser.guard import admit, allow_sign_in, stop_at, stop_at_wall
+from tabwitness.browser.observe import DEEPEST_FRAME, STATE
+from tabwitness.browser.reach import (
+    LOAD_MS,
+    Reached,
+    ask_page,
+    child_frames,
+    frame_generation,
+    reach,
+    require_in,
+    stale,
+    witness,
+)
+from tabwitness.browser.receipts import Attempt
+from tabwitness.browser.refs import Ref
+from tabwitness.browser.session import Caller
+from tabwitness.policy.consequence import is_paging, posts_form
+from tabwitness.policy.repeats import may_have_written, showed_progress, was_declined
+from tabwitness.policy.walls import Wall, wall_of
+from tabwitness.protocol.addresses import web_address
+from tabwitness.protocol.commands import Operate
+from tabwitness.protocol.errors import Failure
+from tabwitness.protocol.page import Act, AwaitText, Effects, Gesture, Resolve, Settle, Target
+from tabwitness.protocol.tabs import Generation
+from tabwitness.store.records import JournalEntry
+
+SETTLE_MS = 5000
+WAIT_MS = 15_000
+GUARDED: dict[str | None, Wall] = {"card": "card", "captcha": "challenge"}
+
+
+@dataclass(frozen=True)
+class Step:
+    id: str
+    gesture: Gesture
+    ref: str | None = None
+    name: str | None = None
+    role: str | None = None
+
+
+@dataclass(frozen=True)
+class Done:
+    summary: str
+    # None if the page went away, or if the step ran before a restart.
+    effects: Effects | None
+
+
+def _summary(target: Target, gesture: Gesture) -> str:
+    def quoted(text: str) -> str:
+        return json.dumps(text if len(text) <= 60 else f"{text[:59]}…", ensure_ascii=False)
+
+    control = f"{target.role} {quoted(target.name)}" if target.role else "the page"
+    text = "a secret" if target.secret else quoted(gesture.text)
+    return {
+        "type": f"Type {text} in {control}",
+        "select": f"Select {text} in {control}",
+        "press": f"Press {text} in {control}",
+    }.get(gesture.verb, f"{gesture.verb.replace('_', '-').capitalize()} {control}")
+
+
+async def _named_in_frames(
+    caller: Caller, reached: Reached, parent: Generation, request: Resolve, depth: int = 1
+) -> list[tuple[Generation, Target]]:
+    found = []
+    for child in await child_frames(caller, reached.tab, parent):
+        address = web_address(child.url) or reached.address
+        if child.slot is None or caller.session.level(address) in ("ask", "block"):
+            continue
+        where = frame_generation(reached.tab, child)
+        try:
+            found.append((where, await ask_page(caller, reached.tab, where, request)))
+        except Failure as failure:
+            if failure.code != "target_missing":
+                raise
+            if depth < DEEPEST_FRAME:
+                found += await _named_in_frames(caller, reached, where, request, depth + 1)
+    return found
+
+
+async def _resolve(
+    caller: Caller, reached: Reached, step: Step, ref: Ref | None
+) -> tuple[Generation, Target]:
+    tab = reached.tab
+    request = Resolve(
+        gesture=step.gesture, ref=ref.local if ref else None, name=step.name, role=step.role
+    )
+    where = ref.generation if ref else tab.generation
+    last = caller.last_frame
+    if not ref and not step.name and step.gesture.verb == "press" and last and last.tab == tab.id:
+        where = last if last.frame else where
+    try:
+        target = await ask_page(caller, tab, where, request)
+    except Failure as failure:
+        caller.last_frame = None
+        if ref and failure.code == "generation_changed":
+            raise stale(ref) from failure
+        if not step.name or failure.code != "target_missing":
+            raise
+        found = await _named_in_frames(caller, reached, where, request)
+        if len(found) > 1:
+            raise Failure(
+                "bad_arguments", f"Several frames have {step.name!r}. Give a ref."
+            ) from None
+        if not found:
+            raise
+        return found[0]
+    if ref and target.page.instance != ref.generation.instance:
+        raise stale(ref)
+    return where, target
+
+
+async def _prepare(attempt: Attempt, step: Step) -> tuple[Reached, JournalEntry, Operate, Target]:
+    caller = attempt.caller
+    ref = caller.session.refs.look_up(step.ref) if step.ref else None
+    reached = await reach(attempt)
+    tab, top = reached.tab, reached.tab.generation
+    if ref:
+        require_in(ref, tab)
+    where, target = await _resolve(caller, reached, step, ref)
+    top_page = (await ask_page(caller, tab, top, STATE)).page if where.frame else target.page
+    witness(attempt, top, top_page)
+    caller.last_frame = witness(attempt, where, target.page)
+
+    address = web_address(target.page.url) or reached.address
+    level = await admit(caller, address)
+    stop_at_wall(tab, top_page, reached.level)
+    stop_at(
+        wall_of(target.page) or GUARDED.get(target.guarded),
+        target.page,
+        level,
+        "This part of the page",
+    )
+    for onward in target.link, target.submits and target.submits.action:
+        if isinstance(onward, str) and (destination := web_address(onward)):
+            await admit(caller, destination)
+    if target.credentials:
+        await allow_sign_in(caller, address, level)
+    summary = _summary(target, step.gesture)
+    approval = await approve(caller, address, level, target, step.gesture, summary)
+
+    entry = journal.new_entry(caller, step.id, summary, tab.member.key)
+    entry.frame, entry.instance, entry.url = where.frame, target.page.instance, target.page.url
+    entry.locator, entry.identity, entry.grant = target.locator, approval.identity, approval.grant
+    entry.consequential = approval.consequential
+    entry.form_method = target.submits.method if target.submits else None
+    # Until the page has been seen to settle, anything that was pressed may have written.
+    entry.wrote = target.activates and not target.link
+    act = Act(
+        ticket=entry.ticket,
+        instance=target.page.instance,
+        token=target.page.token,
+        ref=target.ref,
+        seal=target.seal,
+        gesture=step.gesture,
+    )
+    deed = Operate(tab=tab.member.key, frame=where.frame, document=where.document, act=act)
+    return reached, entry, deed, target
+
+
+async def _settle(
+    caller: Caller, reached: Reached, entry: JournalEntry, target: Target
+) -> Effects | None:
+    session, tab = caller.session, reached.tab
+    assert caller.last_frame
+    try:
+        effects = await ask_page(caller, tab, caller.last_frame, Settle(wait_ms=SETTLE_MS))
+    except Failure as failure:
+        if failure.code != "generation_changed":
+            raise Failure(failure.code, f"{journal.account(entry)} {failure.message}") from failure
+        effects = None
+    if effects is None or effects.leaving:
+        await session.refresh(tab, LOAD_MS)
+    now = session.tabs.members.get(tab.id)
+    moved = now is not None and now.member.url != tab.member.url
+    if effects:
+        entry.declined = was_declined(effects)
+        entry.wrote = may_have_written(effects) or posts_form(target)
+    entry.progress = moved or not target.activates or bool(effects and showed_progress(effects))
+    if is_paging(target) and (effects is None or effects.leaving):
+        entry.wrote = False
+    session.store.save_entry(session.id, entry)
+    return effects
+
+
+async def run_step(caller: Caller, tab_id: str, step: Step) -> Done:
+    if earlier := await journal.already_done(caller, step.id):
+        journal.require_success(earlier)
+        return Done("A step that ran before the restart", None)
+    for last_try in False, True:
+        with Attempt(caller, tab_id) as attempt:
+            reached, entry, deed, target = await _prepare(attempt, step)
+            outcome = await journal.perform(caller, entry, deed, attempt.mint)
+        # The page refused it untouched, for its route or values had changed: judge it afresh.
+        refused = (
+            not outcome.ran and outcome.problem and outcome.problem.code == "generation_changed"
+        )
+        if last_try or not refused:
+            break
+    journal.require_success(outcome)
+    effects = await _settle(caller, reached, entry, target)
+    if effects and effects.rejected:
+        raise Failure("rejected", effects.rejected)
+    return Done(entry.summary, effects)
+
+
+async def await_text(caller: Caller, tab_id: str, text: str, gone: bool) -> None:
+    """Follows the tab through a few documents, since the text may be on the page to come."""
+    for last_try in False, False, True:
+        try:
+            with Attempt(caller, tab_id) as attempt:
+                reached = await reach(attempt)
+                top = reached.tab.generation
+                page = (await ask_page(caller, reached.tab, top, STATE)).page
+                stop_at_wall(reached.tab, page, reached.level)
+                request = AwaitText(text=text, gone=gone, wait_ms=WAIT_MS)
+                await ask_page(caller, reached.tab, top, request)
+                witness(attempt, top, page)
+                attempt.mint()
+                return
+        except Failure as failure:
+            if last_try or failure.code != "generation_changed":
+                raise

@@ -1,0 +1,1 @@
+"""Registering the host, and starting a browser."""

@@ -1,0 +1,148 @@
+"""Starts a browser of our own: the lasting profile in a window, or a throwaway one with none."""
+
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from tabwitness.install.browsers import installed_browser
+from tabwitness.install.bundled import extension_folder
+from tabwitness.install.registration import register_host
+from tabwitness.protocol.errors import SetupError
+from tabwitness.server import profiles
+from tabwitness.settings import Settings
+
+FLAGS = (
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-search-engine-choice-screen",
+    "--hide-crash-restore-bubble",
+)
+HEADLESS_FLAGS = (
+    "--headless=new",
+    "--window-size=1280,900",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--password-store=basic",
+    "--use-mock-keychain",
+)
+# Chrome quits when its debugging pipe closes, so it cannot outlive us, however we end. Nothing is
+# ever sent down the pipe. The shell only puts it on the descriptors where Chrome looks for it.
+ON_LIFELINE = (
+    "/bin/sh",
+    "-c",
+    'exec "$@" --remote-debugging-pipe 3<&0 4>/dev/null </dev/null',
+    "sh",
+)
+QUIT_SECONDS = 5
+
+
+def user_data_of(folder: Path) -> Path:
+    return folder / "browser"
+
+
+def find_browser(settings: Settings) -> str:
+    if settings.browser:
+        if found := shutil.which(Path(settings.browser).expanduser()):
+            return str(found)
+        raise SetupError(
+            f"The browser {settings.browser!r} was not found. Point TABWITNESS_BROWSER "
+            "(or `browser` in config.toml) at a Chromium-based browser's executable."
+        )
+    if found := installed_browser():
+        return found
+    raise SetupError(
+        "No browser was found. Install Chromium, Edge or Brave, or point TABWITNESS_BROWSER at "
+        "one. Google Chrome does not let a command load an extension."
+    )
+
+
+class OwnBrowser:
+    def __init__(self, settings: Settings, *, headless: bool) -> None:
+        executable = find_browser(settings)
+        if (
+            sys.platform == "linux"
+            and not headless
+            and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
+        ):
+            raise SetupError(
+                "There is no display to open a browser on. Use --headless with run or mcp."
+            )
+        self._headless = headless
+        self._held = ExitStack()
+        self.folder = (
+            self._free_headless_folder()
+            if headless
+            else profiles.profile_folder(profiles.OWN_PROFILE)
+        )
+        user_data = user_data_of(self.folder)
+        if headless:
+            shutil.rmtree(user_data, ignore_errors=True)
+        profiles.unpublish(self.folder)
+        register_host(user_data)
+        self.log = self.folder / "browser.log"
+        command = [
+            *(ON_LIFELINE if headless and os.name == "posix" else ()),
+            executable,
+            f"--user-data-dir={user_data}",
+            f"--load-extension={extension_folder(own=True)}",
+            *FLAGS,
+            *(HEADLESS_FLAGS if headless else ()),
+            # Chrome refuses to start as root with its sandbox on.
+            *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else ()),
+            *(["about:blank"] if headless else ()),
+        ]
+        with self.log.open("wb") as log:
+            self._process = subprocess.Popen(
+                command,
+                env={**os.environ, profiles.PROFILE_VARIABLE: self.folder.name},
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                # Ctrl+C is for us: the groups must be dissolved before the browser quits.
+                start_new_session=True,
+            )
+
+    def _free_headless_folder(self) -> Path:
+        for number in itertools.count(1):
+            folder = profiles.profile_folder(f"{profiles.HEADLESS_PREFIX}{number}")
+            with suppress(Timeout):
+                self._held.enter_context(
+                    FileLock(folder / "browser.lock", thread_local=False).acquire(timeout=0)
+                )
+                return folder
+        raise AssertionError
+
+    def runs(self) -> bool:
+        return self._process.poll() is None
+
+    def why_no_host(self) -> str:
+        if not self.runs():
+            return (
+                f"The browser quit at once, with status {self._process.returncode}. See {self.log}."
+            )
+        return (
+            "The browser started, but the Tabwitness host did not. Either the browser did not load "
+            "the extension (Google Chrome and Snap builds do not: use Chromium, Edge or Brave), or "
+            f"it could not run the host. See {self.log}."
+        )
+
+    def quit(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
+        self._process.terminate()
+        try:
+            self._process.wait(QUIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        profiles.unpublish(self.folder)
+        if self._headless:
+            shutil.rmtree(user_data_of(self.folder), ignore_errors=True)
+        self._held.close()

@@ -1,0 +1,85 @@
+"""What travels over native messaging."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from tabwitness.protocol.base import Message
+from tabwitness.protocol.commands import Command
+from tabwitness.protocol.errors import Problem
+from tabwitness.protocol.panel import FromPanel, ToPanel
+from tabwitness.protocol.tabs import Roster
+
+
+class Hello(Message):
+    type: Literal["hello"] = "hello"
+    protocol: int
+    version: str
+    profile: str
+    browser_run: str
+    browser: str
+
+
+class Reply(Message):
+    type: Literal["reply"] = "reply"
+    id: int
+    answer: Any = None
+    problem: Problem | None = None
+
+
+class RosterChanged(Message):
+    type: Literal["roster"] = "roster"
+    roster: Roster
+
+
+class PanelSaid(Message):
+    type: Literal["from_panel"] = "from_panel"
+    panel: int
+    # None when the panel has closed.
+    message: FromPanel | None
+
+
+WorkerFrame = Annotated[Hello | Reply | RosterChanged | PanelSaid, Field(discriminator="type")]
+
+
+class Welcome(Message):
+    type: Literal["welcome"] = "welcome"
+    protocol: int
+    version: str
+
+
+class Ready(Message):
+    type: Literal["ready"] = "ready"
+
+
+class Fault(Message):
+    """A frame could not be used or, if `fatal`, the host cannot serve at all."""
+
+    type: Literal["fault"] = "fault"
+    message: str
+    fatal: bool
+
+
+class Request(Message):
+    type: Literal["request"] = "request"
+    id: int
+    command: Command
+
+
+class TellPanel(Message):
+    type: Literal["to_panel"] = "to_panel"
+    panel: int
+    message: ToPanel
+
+
+class Chunk(Message):
+    """A piece of the JSON text of a frame that is too large for Chrome."""
+
+    type: Literal["chunk"] = "chunk"
+    text: str
+    last: bool
+
+
+HostFrame = Annotated[
+    Welcome | Ready | Fault | Request | TellPanel | Chunk, Field(discriminator="type")
+]

@@ -1,0 +1,235 @@
+"""The fixed set of requests that a page script answers.
+
+A page numbers its refs from 1 and writes them into text between U+0001 and U+0002; the host
+turns them into the session's refs. A frame's place is its slot between U+0003 and U+0002.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from tabwitness.protocol.base import AnsweredBy, Message, Nothing
+from tabwitness.protocol.errors import Problem
+
+Verb = Literal["click", "type", "select", "check", "uncheck", "press", "scroll"]
+
+
+class Signs(Message):
+    """What a page shows of being a wall. The host judges them."""
+
+    status: int
+    password: bool
+    card: bool
+    captcha: bool
+    fields: int
+    prose_chars: int
+
+
+class PageState(Message):
+    instance: str
+    token: str
+    url: str
+    title: str
+    ready: Literal["loading", "interactive", "complete"]
+    ref_count: int
+    signs: Signs
+
+
+class Perception(Message):
+    page: PageState
+    text: str
+    left_out: str
+
+
+class Perceive(Message, AnsweredBy[Perception]):
+    op: Literal["perceive"] = "perceive"
+    mode: Literal["state", "view", "find", "main", "whole"]
+    start: int | None = None
+    query: str = ""
+    links: bool = False
+    budget_tokens: int = 0
+    wait_ms: int = 0
+
+
+class Locator(Message):
+    """Names a control in a way that outlives its ref."""
+
+    role: str
+    name: str
+    context: str
+
+
+class FormFacts(Message):
+    method: str
+    action: str
+    search: bool
+    has_file: bool
+
+
+class FieldValue(Message):
+    label: str
+    value: str
+
+
+class Target(Message):
+    """An element, and what operating it would set off."""
+
+    page: PageState
+    ref: int
+    role: str
+    name: str
+    # For Enter in a field these describe the form's button, which is what really gets pressed.
+    locator: Locator
+    hints: str
+    activates: bool
+    submits: FormFacts | None
+    link: str | None
+    values: list[FieldValue]
+    amounts: list[str]
+    secret: bool
+    credentials: bool
+    guarded: Literal["card", "captcha"] | None
+    # A digest of the above and of the hidden fields. The page acts only while it still holds.
+    seal: str
+    # Earlier actions during which a request began that the main-world companion did not report.
+    strayed: list[str]
+
+
+class Gesture(Message):
+    verb: Verb
+    text: str = ""
+    place: Literal["replace", "append", "prepend"] = "replace"
+    confirm: bool = False
+
+
+class Resolve(Message, AnsweredBy[Target]):
+    op: Literal["resolve"] = "resolve"
+    gesture: Gesture
+    ref: int | None
+    name: str | None
+    role: str | None
+
+
+class Ticket(Message):
+    id: str
+    expires_ms: float
+
+
+class Outcome(Message):
+    """`ran` is false only when it is certain that nothing was done."""
+
+    ran: bool
+    problem: Problem | None = None
+    tab: str | None = None
+
+
+class Act(Message, AnsweredBy[Outcome]):
+    op: Literal["act"] = "act"
+    ticket: Ticket
+    instance: str
+    token: str
+    ref: int
+    seal: str
+    gesture: Gesture
+
+
+class Travel(Message, AnsweredBy[Outcome]):
+    op: Literal["travel"] = "travel"
+    ticket: Ticket
+    to: Literal["back", "forward", "reload"]
+
+
+class Traffic(Message):
+    """A request that an action set off. `method` is empty if it is not known."""
+
+    method: str
+    beacon: bool
+    graphql_query: bool
+    state: Literal["pending", "ok", "failed"]
+
+
+class Dialog(Message):
+    kind: Literal["alert", "confirm", "prompt"]
+    text: str
+    accepted: bool
+
+
+class Changes(Message):
+    mutated: bool
+    added_text: list[str]
+    alerted: bool
+    items_changed: bool
+    values_changed: bool
+
+
+class Effects(Message):
+    """What followed the last action."""
+
+    leaving: bool
+    busy: bool
+    # Why the control does not hold what the action put in it.
+    rejected: str | None
+    traffic: list[Traffic]
+    dialogs: list[Dialog]
+    new_tabs: list[str]
+    # None if the script did not watch the action, as after a restart.
+    changes: Changes | None
+
+
+class Settle(Message, AnsweredBy[Effects]):
+    op: Literal["settle"] = "settle"
+    wait_ms: int
+
+
+class AwaitText(Message, AnsweredBy[Nothing]):
+    op: Literal["await_text"] = "await_text"
+    text: str
+    gone: bool
+    wait_ms: int
+
+
+class Finding(Message):
+    """What became of an action. With no outcome, nobody can tell."""
+
+    outcome: Outcome | None
+
+
+class RecallAction(Message, AnsweredBy[Finding]):
+    op: Literal["recall_action"] = "recall_action"
+    action: str
+    instance: str
+
+
+class Invalidate(Message, AnsweredBy[Nothing]):
+    op: Literal["invalidate"] = "invalidate"
+
+
+class AnnounceFrames(Message, AnsweredBy[Nothing]):
+    op: Literal["announce_frames"] = "announce_frames"
+
+
+class UnsentInput(Message):
+    present: bool
+
+
+class CheckInput(Message, AnsweredBy[UnsentInput]):
+    op: Literal["check_input"] = "check_input"
+
+
+# The host may pass these to a page as they are. The rest act, or are the worker's own.
+PageQuery = Annotated[
+    Perceive | Resolve | Settle | AwaitText | Invalidate, Field(discriminator="op")
+]
+PageRequest = Annotated[
+    Perceive
+    | Resolve
+    | Settle
+    | AwaitText
+    | Invalidate
+    | Act
+    | Travel
+    | RecallAction
+    | AnnounceFrames
+    | CheckInput,
+    Field(discriminator="op"),
+]

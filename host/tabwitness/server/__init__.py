@@ -1,0 +1,1 @@
+"""The native host and the ways in to it: panel, local socket and MCP."""

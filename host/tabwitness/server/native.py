@@ -1,0 +1,53 @@
+"""What Chrome starts. It answers the handshake before it imports anything slow."""
+
+import json
+import os
+
+from tabwitness import __version__
+from tabwitness.protocol import PROTOCOL_VERSION
+from tabwitness.server.framing import BrokenStream, Wire
+
+
+def _await_hello(wire: Wire) -> bytes | None:
+    while (frame := wire.read()) is not None:
+        try:
+            hello = json.loads(frame)
+            kind, theirs = hello["type"], int(hello["protocol"])
+        except (ValueError, TypeError, KeyError, RecursionError):
+            kind = None
+        if kind != "hello":
+            wire.fault("The first frame must be a hello, in JSON.", fatal=False)
+            continue
+        wire.write(
+            json.dumps({"type": "welcome", "protocol": PROTOCOL_VERSION, "version": __version__})
+        )
+        if theirs == PROTOCOL_VERSION:
+            return frame
+        remedy = (
+            "Reload the extension at chrome://extensions"
+            if theirs < PROTOCOL_VERSION
+            else "Upgrade Tabwitness"
+        )
+        versions = f"The extension speaks protocol {theirs} and the host {PROTOCOL_VERSION}"
+        wire.fault(f"{versions}. {remedy}.", fatal=True)
+        break
+    return None
+
+
+def main() -> None:
+    wire = Wire.from_standard_streams()
+    try:
+        hello = _await_hello(wire)
+    except BrokenStream as error:
+        wire.fault(str(error), fatal=True)
+        hello = None
+    if hello is not None:
+        from tabwitness.server.host import serve
+
+        serve(wire, hello)
+    # Crash-only: nothing that matters is in memory, so there is nothing to wind down.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

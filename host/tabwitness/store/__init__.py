@@ -1,0 +1,1 @@
+"""What must outlive the host, in one SQLite file for each browser profile."""

@@ -1,0 +1,169 @@
+"""What is stored. A change that old files would not satisfy needs a migration in schema.py."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from tabwitness.protocol.base import Message
+from tabwitness.protocol.client import SiteLevels
+from tabwitness.protocol.events import Question, SessionKind, TurnEnded, Usage
+from tabwitness.protocol.page import Locator, Outcome, Ticket
+from tabwitness.protocol.panel import SharedTab
+from tabwitness.protocol.tabs import Color, Generation, Status
+
+Verdict = Literal[
+    "verified",
+    "target_missing",
+    "handler_failed",
+    "observer_stale",
+    "generation_changed",
+    "policy_stop",
+    "unknown",
+]
+
+
+class SessionRecord(Message):
+    id: str
+    kind: SessionKind
+    name: str
+    browser_run: str
+    updated: float = 0
+    closed: bool = False
+    incognito: bool = False
+    window: int | None = None
+    color: Color | None = None
+    status: Status = "idle"
+    options: SiteLevels = Field(default_factory=SiteLevels)
+    # Options that loosen the policy, until the user has confirmed them.
+    proposed: SiteLevels | None = None
+    allowed_sites: list[str] = Field(default_factory=list)
+    sign_in_sites: list[str] = Field(default_factory=list)
+    # From the worker's key to our tab id.
+    tab_ids: dict[str, str] = Field(default_factory=dict)
+    tabs_named: int = 0
+    anchor: str | None = None
+    # From a caller's name to its tab id.
+    focus: dict[str, str] = Field(default_factory=dict)
+
+
+class Place(Message):
+    tab: str
+    generation: Generation | None = None
+
+
+class Receipt(Message):
+    attempt: str
+    session: str
+    turn: str | None
+    caller: str
+    tool: str
+    tool_version: str
+    browser_version: str
+    before: Place | None
+    requested: Place
+    resolved: Place | None = None
+    # One for each frame that was read back, the top frame first.
+    observed: list[Generation] = Field(default_factory=list)
+    began: float
+    ended: float = 0
+    handler_result: str = ""
+    host_and_worker_agree: bool | None = None
+    readiness: str | None = None
+    navigations: list[str] = Field(default_factory=list)
+    policy: str | None = None
+    verdict: Verdict = "unknown"
+    url: str = ""
+    title: str = ""
+    text: str = ""
+
+
+class RefSpan(Message):
+    """A run of the session's refs that stands for a run of one page script's."""
+
+    first: int
+    local_first: int
+    count: int
+    generation: Generation
+
+
+class JournalEntry(Message):
+    ticket: Ticket
+    call: str
+    step: str
+    summary: str
+    browser_run: str
+    tab: str | None = None
+    frame: int = 0
+    instance: str | None = None
+    receipt: str | None = None
+    url: str = ""
+    locator: Locator | None = None
+    identity: str | None = None
+    consequential: bool = False
+    form_method: str | None = None
+    grant: str | None = None
+    state: Literal["begun", "ran", "not_sent", "unknown"] = "begun"
+    outcome: Outcome | None = None
+    wrote: bool = False
+    progress: bool = False
+    declined: bool = False
+
+
+class QuestionRecord(Message):
+    """An allowed question that is not yet used is a grant."""
+
+    question: Question
+    key: str
+    site: str | None
+    turn: str | None
+    expires: float
+    state: Literal["pending", "allowed", "denied", "expired", "used"] = "pending"
+
+
+class TurnRecord(Message):
+    """While `ended` is unset, this is the marker that a new host resumes from."""
+
+    id: str
+    session: str
+    task: str
+    tabs: list[SharedTab] = Field(default_factory=list)
+    url: str | None = None
+    browser_run: str
+    heartbeat: float
+    resumptions: int = 0
+    seconds: float = 0
+    opened: bool = False
+    usage: Usage = Field(default_factory=Usage)
+    ended: TurnEnded | None = None
+
+
+class Told(Message):
+    """What the user, or we on their behalf, told the model. `page` is untrusted."""
+
+    role: Literal["told"] = "told"
+    text: str
+    page: str = ""
+
+
+class ToolCall(Message):
+    id: str
+    name: str
+    arguments: dict[str, Any] | str
+
+
+class ModelReply(Message):
+    role: Literal["model"] = "model"
+    text: str
+    calls: list[ToolCall]
+    # As the provider library wrote it, with the signatures that later requests must echo.
+    raw: bytes
+
+
+class ToolResult(Message):
+    role: Literal["tool"] = "tool"
+    call: ToolCall
+    text: str
+    is_error: bool
+
+
+TranscriptItem = Annotated[Told | ModelReply | ToolResult, Field(discriminator="role")]

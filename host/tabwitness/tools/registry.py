@@ -1,0 +1,98 @@
+"""The one registry, and the one entrance to it that every caller uses."""
+
+import json
+import logging
+from typing import Any
+
+from pydantic import ValidationError
+
+from tabwitness.browser.guard import confirm_options
+from tabwitness.browser.session import Caller
+from tabwitness.protocol.base import explain
+from tabwitness.protocol.client import ToolReply
+from tabwitness.protocol.errors import Code, Failure
+from tabwitness.tools import acting, finishing, navigation, reading
+from tabwitness.tools.replies import lines, tab_line
+from tabwitness.tools.tool import Tool
+
+log = logging.getLogger(__name__)
+
+Tools = dict[str, Tool[Any]]
+CLIENT_TOOLS: Tools = {t.name: t for t in (*navigation.TOOLS, *reading.TOOLS, *acting.TOOLS)}
+LOOP_TOOLS: Tools = {**CLIENT_TOOLS, "task_complete": finishing.task_complete}
+ABOUT_A_TAB: tuple[Code, ...] = (
+    "target_missing",
+    "not_member",
+    "no_focus",
+    "generation_changed",
+    "observer_stale",
+    "handler_failed",
+    "load_failed",
+    "no_access",
+    "policy_stop",
+)
+RawArguments = dict[str, Any] | str
+
+
+def validate(tools: Tools, name: str, arguments: RawArguments) -> tuple[Tool[Any], Any]:
+    if name not in tools:
+        raise Failure("bad_arguments", f"There is no tool {name[:40]!r}. Use {', '.join(tools)}.")
+    tool = tools[name]
+    try:
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        return tool, tool.arguments.model_validate_json(text or "{}")
+    except ValidationError as error:
+        takes = ", ".join(tool.arguments.model_fields)
+        raise Failure("bad_arguments", f"{explain(error)}. {name} takes: {takes}.") from error
+
+
+def summarise(tools: Tools, name: str, arguments: RawArguments) -> str:
+    try:
+        tool, valid = validate(tools, name, arguments)
+    except Failure:
+        return f"Call {name[:40]}"
+    return tool.summary(valid)[:200]
+
+
+def news_of_tabs(caller: Caller) -> str:
+    """What has happened to the group since the caller last heard."""
+    tabs, anchor = caller.session.tabs, caller.session.record.anchor
+    known, caller.known_tabs = caller.known_tabs, set(tabs.members)
+    if known is None:
+        return ""
+    joined = [
+        tab for tab in tabs.members.values() if tab.id not in known and tab.id != caller.focus
+    ]
+    return lines(
+        *(
+            f"Note: {tabs.fate(id)}{' (it was the anchor)' if id == anchor else ''}."
+            for id in sorted(known - tabs.members.keys())
+        ),
+        *(f"Note: new in the group: {tab_line(caller, tab)}" for tab in joined),
+    )
+
+
+async def run_tool(
+    caller: Caller, tools: Tools, call: str, name: str, arguments: RawArguments
+) -> ToolReply:
+    """Running a call again under the same id repeats none of its actions."""
+    session = caller.session
+    async with caller.lock:
+        try:
+            tool, valid = validate(tools, name, arguments)
+            caller.call, caller.tool = call, name
+            caller.repeated = bool(
+                session.store.journal.first("session=? AND call=?", session.id, call)
+            )
+            await confirm_options(caller)
+            return ToolReply(text=lines(await tool.handler(caller, valid), news_of_tabs(caller)))
+        except Failure as failure:
+            first, _, rest = str(failure).partition("\n")
+            listing = f" {session.tabs.listing()}" if failure.code in ABOUT_A_TAB else ""
+            return ToolReply(text=lines(first + listing, rest, news_of_tabs(caller)), is_error=True)
+        except Exception:
+            log.exception("%s failed", name)
+            text = (
+                "unknown: Tabwitness itself failed; its log has the cause. Look before you retry."
+            )
+            return ToolReply(text=text, is_error=True)

@@ -1,0 +1,236 @@
+"""A person's own browser: the standard manifest, and the real host registered with it."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+
+from pathlib import Path
+
+import psutil
+
+from tabwitness.install.bundled import extension_folder, extension_id
+from tabwitness.install.registration import register_host
+from tabwitness.server import profiles
+from tests.support.devtools import DevTools, DevToolsError, Target
+from tests.support.waiting import until
+
+ORIGIN = f"chrome-extension://{extension_id()}"
+PANEL = f"{ORIGIN}/panel.html"
+ALL_SITES = "*://*/*"
+
+
+class Panel(Target):
+    def say(self, text):
+        self.fill("textarea", text)
+        self.click("[aria-label=Send]")
+
+    def answer(self, button):
+        self.click(".question button", button)
+
+
+class Controls:
+    """What a person can do with a running browser."""
+
+    def __init__(self, home, user_data):
+        self.home, self.user_data = home, user_data
+        self.devtools = DevTools(user_data)
+        self._worker = None
+
+    def worker(self):
+        (id,) = until(lambda: self.devtools.targets("service_worker", ORIGIN))
+        if self._worker is None or self._worker.id != id:
+            self._worker = Target(self.devtools, id)
+            until(lambda: self._worker.eval("Boolean(globalThis.chrome?.tabs)"))
+        return self._worker
+
+    def chrome(self, function, *arguments):
+        """Calls the browser's own API, as the user's hands would work its tab strip."""
+        return self.worker().eval(f"chrome.{function}(...{json.dumps(arguments)})")
+
+    def tabs(self, **query):
+        return self.chrome("tabs.query", query)
+
+    def tab(self, url):
+        (tab,) = until(lambda: [tab for tab in self.tabs() if tab["url"] == url])
+        return tab
+
+    def groups(self):
+        return self.chrome("tabGroups.query", {})
+
+    def titled(self, *titles):
+        with suppress(TimeoutError):
+            until(lambda: sorted(group["title"] for group in self.groups()) == sorted(titles))
+        groups = self.groups()
+        assert sorted(group["title"] for group in groups) == sorted(titles)
+        return groups
+
+    def open(self, url, **properties):
+        id = self.chrome("tabs.create", {"url": url, **properties})["id"]
+        until(lambda: self.chrome("tabs.get", id)["status"] == "complete")
+        return id
+
+    def page(self, url):
+        return Target(self.devtools, until(lambda: self.devtools.targets("page", url))[0]).loaded(
+            url
+        )
+
+    @contextmanager
+    def temporary_page(self, url):
+        id = self.devtools.send("Target.createTarget", url=url, background=True)["targetId"]
+        try:
+            yield Target(self.devtools, id).loaded(url)
+        finally:
+            self.devtools.send("Target.closeTarget", targetId=id)
+            until(lambda: id not in self.devtools.targets("page", ""))
+
+    def skip_prompt_for(self, pattern):
+        """Chrome's own prompt has no DevTools handle. After this, a request needs none."""
+        with self.temporary_page("chrome://extensions/") as page:
+            page.eval(f"chrome.developerPrivate.addHostPermission('{extension_id()}', '{pattern}')")
+
+    def grant(self, pattern):
+        self.skip_prompt_for(pattern)
+        with self.temporary_page(f"{ORIGIN}/manifest.json") as page:
+            wanted = {"permissions": ["scripting", "alarms"], "origins": [pattern]}
+            assert page.eval(f"chrome.permissions.request({json.dumps(wanted)})", gesture=True)
+
+    def open_panel(self, window=None):
+        window = window or self.chrome("windows.getAll")[0]["id"]
+        before = set(self.devtools.targets("page", PANEL))
+        with self.temporary_page(f"{ORIGIN}/manifest.json") as page:
+            page.eval(f"chrome.sidePanel.open({{windowId: {window}}})", gesture=True)
+            (id,) = until(lambda: set(self.devtools.targets("page", PANEL)) - before)
+        panel = Panel(self.devtools, id).loaded(PANEL)
+        # It slides in, and a click would miss until it has stopped.
+        widths = []
+        until(
+            lambda: (
+                widths.append(panel.eval("innerWidth"))
+                or (widths[-1] > 300 and widths[-6:] == widths[-1:] * 6)
+            )
+        )
+        return panel
+
+    def prompt(self, client):
+        """The small window in which a client's session asks."""
+        url = f"{PANEL}?session={client.session}"
+        (id,) = until(lambda: self.devtools.targets("page", url))
+        return Panel(self.devtools, id).loaded(url)
+
+    def answer(self, client, button):
+        prompt = self.prompt(client)
+        question = until(lambda: prompt.texts(".question"))[0]
+        answers = sum(event.kind == "answered" for event in client.events)
+        prompt.answer(button)
+        until(lambda: sum(event.kind == "answered" for event in client.events) > answers)
+        until(lambda: prompt.id not in self.devtools.targets("page", PANEL))
+        return question
+
+    def close_session(self, id):
+        with self.temporary_page(f"{PANEL}?session={id}") as page:
+            watch = {"type": "watch", "session": id, "after": 0, "window": 0, "incognito": False}
+            messages = json.dumps([watch, {"type": "control", "action": "close"}])
+            page.eval(f"""window.port = chrome.runtime.connect({{name: "panel"}});
+                {messages}.forEach(message => port.postMessage(message))""")
+            until(lambda: self.home.stored("sessions", "id=? AND closed", id))
+
+    def host_pid(self):
+        def serving():
+            folders = list(self.home.path.glob("profiles/*"))
+            endpoint = folders and profiles.published(folders[0])
+            return (
+                endpoint and endpoint.address and Path(endpoint.address).exists() and endpoint.pid
+            )
+
+        return until(serving, 40)
+
+    @contextmanager
+    def new_host(self):
+        before = self.host_pid()
+        yield
+        until(lambda: self.host_pid() != before, 40)
+
+    def kill_host(self):
+        os.kill(self.host_pid(), signal.SIGKILL)
+
+    def evict_worker(self):
+        id = self.worker().id
+        self.devtools.send("Target.closeTarget", targetId=id)
+        # While a debugger is attached, Chrome holds the next worker at its start.
+        with suppress(DevToolsError):
+            self.devtools.send("Target.detachFromTarget", sessionId=self._worker.session)
+        self._worker = None
+
+    def reload_extension(self):
+        worker = self.worker()
+        self.devtools.post("Runtime.evaluate", worker.session, expression="chrome.runtime.reload()")
+        until(lambda: worker.id not in self.devtools.targets("service_worker", ORIGIN))
+        self._worker = None
+
+
+class Chromium(Controls):
+    def __init__(self, home, *, access=ALL_SITES, host=True, display=None, flags=()):
+        user_data = home.path / "user data"
+        if host:
+            with home.active():
+                register_host(user_data)
+        (user_data / "DevToolsActivePort").unlink(missing_ok=True)
+        command = [
+            home.browser,
+            f"--user-data-dir={user_data}",
+            f"--load-extension={extension_folder()}",
+            "--no-first-run",
+            "--window-size=1280,800",
+            "--window-position=0,0",
+            *([] if display else ["--headless=new"]),
+            *(["--no-sandbox"] if os.geteuid() == 0 else []),
+            *flags,
+            "about:blank",
+        ]
+        self.process = subprocess.Popen(
+            command,
+            env=home.environment | ({"DISPLAY": display} if display else {}),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        super().__init__(home, user_data)
+        self.worker()
+        # Without developer mode, an unpacked extension that reloads is turned off.
+        with self.temporary_page("chrome://extensions/") as page:
+            page.eval("chrome.developerPrivate.updateProfileConfiguration({inDeveloperMode: true})")
+        if access:
+            self.grant(access)
+        if host:
+            self.host_pid()
+
+    def runs(self):
+        return self.process.poll() is None
+
+    def quit(self, kill=False):
+        family = psutil.Process(self.process.pid).children(recursive=True) if self.runs() else []
+        if kill:
+            self.process.kill()
+        else:
+            self.process.terminate()
+        self.process.wait(20)
+        deadline = time.monotonic() + 3
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                while not kill and process.status() != "zombie" and time.monotonic() < deadline:
+                    time.sleep(0.02)
+                process.kill()
+        self.devtools.close()
+
+    def tidy(self):
+        """Back to one blank tab, for the next test."""
+        for id in self.devtools.targets("page", PANEL):
+            self.devtools.send("Target.closeTarget", targetId=id)
+        old = [tab["id"] for tab in self.tabs()]
+        window = self.chrome("windows.getAll", {"windowTypes": ["normal"]})[0]["id"]
+        self.open("about:blank", windowId=window)
+        self.worker().eval(f"Promise.allSettled({old}.map(id => chrome.tabs.remove(id)))")
+        until(lambda: len(self.tabs()) == 1)
+        self.devtools.events.clear()

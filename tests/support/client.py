@@ -1,0 +1,84 @@
+"""The product's own socket client, made blocking."""
+
+import asyncio
+import re
+import secrets
+import threading
+
+from tabwitness.protocol import PROTOCOL_VERSION
+from tabwitness.protocol.client import Attach, Leave, ModelChoice, RunTask, SiteLevels
+from tabwitness.server.client import HostClient, await_host
+
+LOOP = asyncio.new_event_loop()
+threading.Thread(target=LOOP.run_forever, daemon=True).start()
+
+
+def start(coroutine):
+    return asyncio.run_coroutine_threadsafe(coroutine, LOOP)
+
+
+def ref_of(text, name):
+    found = re.search(rf'"{re.escape(name)}" \[(e\d+)\]', text)
+    assert found, f"no control {name!r} in:\n{text}"
+    return found[1]
+
+
+def tab_of(text):
+    return re.match(r"tab (t\d+)", text)[1]
+
+
+class Client:
+    def __init__(self, browser, name="tests", kind="mcp", **sites):
+        self.session = secrets.token_hex(16)
+        self.events = []
+        attach = Attach(
+            protocol=PROTOCOL_VERSION,
+            session=self.session,
+            kind=kind,
+            name=name,
+            sites=SiteLevels(**sites),
+            has_terminal=False,
+            after=0,
+        )
+        self.host = HostClient(attach, self.events.append)
+
+        async def connect():
+            folder = browser.home.profile
+            self.host.start(await await_host(folder, 20, browser.runs), folder, browser.runs)
+
+        start(connect()).result()
+
+    def begin(self, tool, /, **arguments):
+        return start(self.host.call(tool, arguments))
+
+    def begin_task(self, task, model, url=None):
+        choice = ModelChoice(
+            model="compatible:m", base_url=model.url, key=None, context_tokens=48_000
+        )
+        return start(self.host.request(RunTask, text=task, url=url, model=choice))
+
+    def __call__(self, tool, /, **arguments):
+        reply = self.begin(tool, **arguments).result(90)
+        assert not reply.is_error, reply.text
+        return reply.text
+
+    def fails(self, code, tool, /, **arguments):
+        reply = self.begin(tool, **arguments).result(90)
+        assert reply.is_error, reply.text
+        assert reply.text.startswith(f"{code}: "), reply.text
+        return reply.text
+
+    def act(self, *steps):
+        return self("act", steps=list(steps))
+
+    def act_fails(self, code, *steps):
+        return self.fails(code, "act", steps=list(steps))
+
+    @property
+    def questions(self):
+        return [event for event in self.events if event.kind == "question"]
+
+    def close(self):
+        if self.host.connected:
+            start(self.host.request(Leave, everything=False)).result(60)
+        start(self.host.disconnect()).result()

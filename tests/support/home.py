@@ -1,0 +1,82 @@
+"""A TABWITNESS_HOME, and the environment that points at it."""
+
+import os
+import shlex
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+from unittest.mock import patch
+
+import tomlkit
+
+from tabwitness.install.browsers import installed_browser
+from tabwitness.store.database import Database
+from tabwitness.store.store import Store
+
+TABWITNESS = str(Path(sys.executable).with_name("tabwitness"))
+# Any other name fails to resolve, so a test reaches nothing but its own servers.
+ISOLATION = [
+    "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, "
+    "EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--no-proxy-server",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--password-store=basic",
+    "--remote-debugging-port=0",
+]
+SITES = {
+    "trust": ["shop.test", "other.test", "localhost", "127.0.0.1"],
+    "allow": ["careful.test"],
+    "block": ["blocked.test"],
+}
+BROWSER = os.environ.get("TABWITNESS_BROWSER") or installed_browser()
+
+
+class Home:
+    def __init__(self, path):
+        assert BROWSER, "No browser was found. `python build/test.py` installs one."
+        self.path = path
+        path.mkdir(exist_ok=True)
+        self.browser = path / "browser.sh"
+        self.browser.write_text(f'#!/bin/sh\nexec {shlex.join([BROWSER, *ISOLATION])} "$@"\n')
+        self.browser.chmod(0o755)
+        # No test may find a real key or model, or touch a real keyring.
+        foreign = ("TABWITNESS_", "ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_", "OPENROUTER_")
+        self.environment = {
+            **{name: value for name, value in os.environ.items() if not name.startswith(foreign)},
+            "TABWITNESS_HOME": str(path),
+            "TABWITNESS_BROWSER": str(self.browser),
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+        }
+
+    def active(self):
+        return patch.dict(os.environ, self.environment, clear=True)
+
+    def configure(self, model=None, **settings):
+        chosen = {"model": "compatible:scripted", "base_url": model.url} if model else {}
+        draft = self.path / "draft.toml"
+        draft.write_text(tomlkit.dumps({**chosen, "sites": SITES, **settings}))
+        draft.replace(self.path / "config.toml")
+
+    def run(self, *arguments, stdin="", **environment):
+        return subprocess.run(
+            [TABWITNESS, *arguments],
+            env=self.environment | environment,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+
+    @property
+    def profile(self):
+        (folder,) = self.path.glob("profiles/*")
+        return folder
+
+    def stored(self, table, clause="1", *values):
+        with closing(Database(self.profile / "store.db")) as database:
+            return getattr(Store(database), table).where(clause, *values)
