@@ -6,7 +6,6 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
-
 from pathlib import Path
 
 import psutil
@@ -14,12 +13,14 @@ import psutil
 from tabwitness.install.bundled import extension_folder, extension_id
 from tabwitness.install.registration import register_host
 from tabwitness.server import profiles
-from tests.support.devtools import DevTools, DevToolsError, Target
+from tests.support.devtools import DevTools, DevToolsError, Pause, Target
 from tests.support.waiting import until
 
 ORIGIN = f"chrome-extension://{extension_id()}"
 PANEL = f"{ORIGIN}/panel.html"
 ALL_SITES = "*://*/*"
+# The line of the worker that sends a command's result to the host.
+REPLYING = 'from.postMessage({ type: "reply", id, ...result })'
 
 
 class Panel(Target):
@@ -88,8 +89,7 @@ class Controls:
 
     def skip_prompt_for(self, pattern):
         """Chrome's own prompt has no DevTools handle. After this, a request needs none."""
-        with self.temporary_page("chrome://extensions/") as page:
-            page.eval(f"chrome.developerPrivate.addHostPermission('{extension_id()}', '{pattern}')")
+        self.manage("addHostPermission", extension_id(), pattern)
 
     def grant(self, pattern):
         self.skip_prompt_for(pattern)
@@ -114,14 +114,19 @@ class Controls:
         )
         return panel
 
-    def prompt(self, client):
+    def close_panels(self):
+        for window in self.chrome("windows.getAll", {"windowTypes": ["normal"]}):
+            self.chrome("sidePanel.close", {"windowId": window["id"]})
+        until(lambda: not self.devtools.targets("page", PANEL))
+
+    def prompt(self, session):
         """The small window in which a client's session asks."""
-        url = f"{PANEL}?session={client.session}"
+        url = f"{PANEL}?session={session}"
         (id,) = until(lambda: self.devtools.targets("page", url))
         return Panel(self.devtools, id).loaded(url)
 
     def answer(self, client, button):
-        prompt = self.prompt(client)
+        prompt = self.prompt(client.session)
         question = until(lambda: prompt.texts(".question"))[0]
         answers = sum(event.kind == "answered" for event in client.events)
         prompt.answer(button)
@@ -153,6 +158,14 @@ class Controls:
         yield
         until(lambda: self.host_pid() != before, 40)
 
+    @contextmanager
+    def worker_paused_at(self, code, condition=""):
+        pause = Pause(self.worker(), extension_folder() / "worker.js", code, condition)
+        try:
+            yield pause
+        finally:
+            pause.end()
+
     def kill_host(self):
         os.kill(self.host_pid(), signal.SIGKILL)
 
@@ -164,15 +177,24 @@ class Controls:
             self.devtools.send("Target.detachFromTarget", sessionId=self._worker.session)
         self._worker = None
 
+    def manage(self, function, *arguments):
+        """What the buttons of chrome://extensions do."""
+        with self.temporary_page("chrome://extensions/") as page:
+            page.eval(f"chrome.developerPrivate.{function}(...{json.dumps(arguments)})")
+
     def reload_extension(self):
-        worker = self.worker()
-        self.devtools.post("Runtime.evaluate", worker.session, expression="chrome.runtime.reload()")
-        until(lambda: worker.id not in self.devtools.targets("service_worker", ORIGIN))
-        self._worker = None
+        old = self.worker().id
+        self.manage("reload", extension_id())
+        until(lambda: old not in self.devtools.targets("service_worker", ORIGIN))
+
+    def allow_incognito(self):
+        with self.new_host():
+            allowing = {"extensionId": extension_id(), "incognitoAccess": True}
+            self.manage("updateExtensionConfiguration", allowing)
 
 
 class Chromium(Controls):
-    def __init__(self, home, *, access=ALL_SITES, host=True, display=None, flags=()):
+    def __init__(self, home, *, access=ALL_SITES, host=True, awaited=True, display=None):
         user_data = home.path / "user data"
         if host:
             with home.active():
@@ -187,7 +209,6 @@ class Chromium(Controls):
             "--window-position=0,0",
             *([] if display else ["--headless=new"]),
             *(["--no-sandbox"] if os.geteuid() == 0 else []),
-            *flags,
             "about:blank",
         ]
         self.process = subprocess.Popen(
@@ -199,11 +220,10 @@ class Chromium(Controls):
         super().__init__(home, user_data)
         self.worker()
         # Without developer mode, an unpacked extension that reloads is turned off.
-        with self.temporary_page("chrome://extensions/") as page:
-            page.eval("chrome.developerPrivate.updateProfileConfiguration({inDeveloperMode: true})")
+        self.manage("updateProfileConfiguration", {"inDeveloperMode": True})
         if access:
             self.grant(access)
-        if host:
+        if host and awaited:
             self.host_pid()
 
     def runs(self):
@@ -226,8 +246,7 @@ class Chromium(Controls):
 
     def tidy(self):
         """Back to one blank tab, for the next test."""
-        for id in self.devtools.targets("page", PANEL):
-            self.devtools.send("Target.closeTarget", targetId=id)
+        self.close_panels()
         old = [tab["id"] for tab in self.tabs()]
         window = self.chrome("windows.getAll", {"windowTypes": ["normal"]})[0]["id"]
         self.open("about:blank", windowId=window)

@@ -4,10 +4,12 @@ import asyncio
 import re
 import secrets
 import threading
+from contextlib import suppress
 
 from tabwitness.protocol import PROTOCOL_VERSION
 from tabwitness.protocol.client import Attach, Leave, ModelChoice, RunTask, SiteLevels
-from tabwitness.server.client import HostClient, await_host
+from tabwitness.protocol.panel import Answer
+from tabwitness.server.client import BrowserGone, HostClient, await_host
 
 LOOP = asyncio.new_event_loop()
 threading.Thread(target=LOOP.run_forever, daemon=True).start()
@@ -78,7 +80,13 @@ class Client:
     def questions(self):
         return [event for event in self.events if event.kind == "question"]
 
-    def close(self):
-        if self.host.connected:
-            start(self.host.request(Leave, everything=False)).result(60)
+    def answer(self, question):
+        LOOP.call_soon_threadsafe(self.host.send, Answer(question=question.id, allow=True))
+
+    def vanish(self):
         start(self.host.disconnect()).result()
+
+    def close(self):
+        with suppress(BrowserGone):
+            start(self.host.request(Leave, everything=False)).result(60)
+        self.vanish()

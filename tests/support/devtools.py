@@ -53,12 +53,40 @@ class DevTools:
         return reply["result"]
 
     def targets(self, kind, prefix):
-        infos = self.send("Target.getTargets")["targetInfos"]
+        """Those whose address starts with the prefix, the shortest address first."""
+        infos = sorted(self.send("Target.getTargets")["targetInfos"], key=lambda t: len(t["url"]))
         return [t["targetId"] for t in infos if t["type"] == kind and t["url"].startswith(prefix)]
 
     def close(self):
         self._socket.abort()
         self._socket.shutdown()
+
+
+class Pause:
+    """A breakpoint, which holds real code at an exact moment with no hook in the product."""
+
+    def __init__(self, target, script, code, condition):
+        self.target = target
+        lines = [n for n, line in enumerate(script.read_text().splitlines()) if code in line]
+        assert len(lines) == 1, f"{code!r} is on {len(lines)} lines of {script.name}"
+        self._earlier = len(target.events("Debugger.paused"))
+        target.send("Debugger.enable")
+        place = {"urlRegex": f"{script.name}$", "lineNumber": lines[0], "condition": condition}
+        target.send("Debugger.setBreakpointByUrl", **place)
+
+    def wait(self):
+        paused = until(lambda: self.target.events("Debugger.paused")[self._earlier :], 30)
+        self._frame = paused[0]["callFrames"][0]["callFrameId"]
+
+    def eval(self, expression):
+        options = {"callFrameId": self._frame, "expression": expression, "returnByValue": True}
+        result = self.target.send("Debugger.evaluateOnCallFrame", **options)
+        assert "exceptionDetails" not in result, result
+        return result["result"].get("value")
+
+    def end(self):
+        # Not awaited: the test may have killed the target.
+        self.target.devtools.post("Debugger.disable", self.target.session)
 
 
 class Target:

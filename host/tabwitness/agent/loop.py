@@ -1,7 +1,10 @@
 """One turn's work. All its state is in the store, so starting it again continues it."""
 
 import asyncio
+import itertools
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,7 +15,7 @@ from tabwitness.browser.session import Session
 from tabwitness.browser.sessions import in_background
 from tabwitness.protocol.client import ModelChoice, ToolReply
 from tabwitness.protocol.errors import ModelError
-from tabwitness.protocol.events import ModelSaid, StepEnded, StepStarted, TurnStatus
+from tabwitness.protocol.events import ModelSaid, Notice, StepEnded, StepStarted, TurnStatus
 from tabwitness.protocol.panel import Draft
 from tabwitness.store.records import ModelReply, Told, ToolCall, ToolResult, TurnRecord
 from tabwitness.tools.finishing import task_complete
@@ -42,6 +45,29 @@ class Slept(Exception):
     """The computer was asleep, so whatever was about to happen must be thought over."""
 
 
+@contextmanager
+def _drafting(session: Session) -> Iterator[Callable[[str], None]]:
+    """Shows the reply as it grows, a few times a second however small its pieces are."""
+    draft = Draft(session=session.id, text="")
+    timer: asyncio.TimerHandle | None = None
+
+    def show() -> None:
+        nonlocal timer
+        timer = None
+        session.broadcast(draft)
+
+    def on_text(text: str) -> None:
+        nonlocal timer
+        draft.text = text
+        timer = timer or asyncio.get_running_loop().call_later(DRAFT_SECONDS, show)
+
+    try:
+        yield on_text
+    finally:
+        if timer:
+            timer.cancel()
+
+
 async def close_unanswered(session: Session, transcript: Transcript) -> list[str]:
     """Tells the model what became of calls that were cut off. Returns what is still in doubt."""
     doubts = []
@@ -61,7 +87,6 @@ class Loop:
         self.caller = session.caller
         self.transcript = Transcript(session)
         self.last_awake = time.time()
-        self._drafted = 0.0
 
     def _check_awake(self) -> None:
         if time.time() - self.last_awake > self.SLEEP_SECONDS:
@@ -88,8 +113,12 @@ class Loop:
             self.session.emit(StepStarted(call=call_id, summary=summary))
         reply = await run_tool(self.caller, LOOP_TOOLS, call_id, call.name, call.arguments)
         if shown:
-            entries = await journal.entries_of(self.session, call_id) if call.name == "act" else []
-            did = [entry.summary for entry in entries if entry.state == "ran"]
+            entries = await journal.entries_of(self.session, call_id)
+            did = [entry.summary for entry in entries if entry.state == "ran" and entry.locator]
+            # The user hears of a doubt from us, whatever the model makes of it.
+            for entry in entries:
+                if entry.state == "unknown":
+                    self.session.emit(Notice(text=journal.account(entry)))
             detail = reply.text[:LONGEST_DETAIL]
             self.session.emit(
                 StepEnded(call=call_id, ok=not reply.is_error, did=did, detail=detail)
@@ -142,19 +171,14 @@ class Loop:
         self.transcript.append(Told(text=text, page=lines(*map(journal.account, entries), page)))
         return None
 
-    def _draft(self, text: str) -> None:
-        if time.monotonic() - self._drafted > DRAFT_SECONDS:
-            self._drafted = time.monotonic()
-            self.session.broadcast(Draft(session=self.session.id, text=text))
-
     async def _complete(self) -> "Completion":
         connection = await connect(self.choice)
         items = self.transcript.request(connection.context_tokens)
-        for tried in range(1, MODEL_TRIES + 1):
+        for tried in itertools.count(1):
             try:
-                return await connection.complete(
-                    self.transcript.instructions, items, LOOP_TOOLS.values(), self._draft
-                )
+                with _drafting(self.session) as on_text:
+                    instructions, tools = self.transcript.instructions, LOOP_TOOLS.values()
+                    return await connection.complete(instructions, items, tools, on_text)
             except ModelError as error:
                 self._check_awake()
                 if not error.passing or tried == MODEL_TRIES:

@@ -158,7 +158,7 @@ class Turns:
             try:
                 return await self._watch(loop, interruption, stopping)
             except Slept:
-                interruption = "The computer slept."
+                interruption, turn.heartbeat = "The computer slept.", loop.last_awake
 
     async def _watch(self, loop: Loop, interruption: str | None, stopping: asyncio.Event) -> Ending:
         turn, store = loop.turn, loop.session.store

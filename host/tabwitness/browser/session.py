@@ -95,8 +95,15 @@ class Session:
     async def refresh(self, awaiting: Tab | None = None, wait_ms: int = 0) -> None:
         """Lists the live members, after waiting for one to be awake and not navigating."""
         key = awaiting.member.key if awaiting else None
-        command = ListTabs(session=self.id, await_tab=key, wait_ms=wait_ms)
-        self.apply_roster(await self.browser.link.call(command))
+        deadline = time.monotonic() + wait_ms / 1000
+        while True:
+            command = ListTabs(session=self.id, await_tab=key, wait_ms=wait_ms)
+            self.apply_roster(await self.browser.link.call(command))
+            # A newer roster may have overtaken the reply, with the tab on its way again.
+            tab = self.tabs.members.get(awaiting.id) if awaiting else None
+            wait_ms = int(1000 * (deadline - time.monotonic()))
+            if not tab or not tab.member.navigating or wait_ms <= 0:
+                return
 
     def strip(self) -> Strip:
         pills = [
