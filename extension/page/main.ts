@@ -72,6 +72,7 @@ function disconnect(): void {
 function receive(message: ToPage, from: chrome.runtime.Port): void {
   failedConnects = 0;
   if (message.type === "request") void answer(from, message.id, message.request);
+  else if (message.type === "hello") post(from, message);
   else if (message.type === "dismiss") {
     setMember(false);
     disconnect();

@@ -18,6 +18,7 @@ export type ToPage =
 
 export type FromPage =
   | { type: "reply"; id: number; answer: unknown; problem: P.Problem | null }
+  | { type: "hello" }
   | { type: "leaving" }
   | { type: "slot"; slot: string };
 

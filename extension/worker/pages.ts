@@ -39,11 +39,16 @@ export function hasAccess(url: string): Promise<boolean> {
   return known;
 }
 
-function post(port: chrome.runtime.Port, message: ToPage): void {
+const pageGone = () =>
+  new Failure("generation_changed", "The page was replaced before it answered.");
+
+/** False if the port has closed. */
+function post(port: chrome.runtime.Port, message: ToPage): boolean {
   try {
     port.postMessage(message);
+    return true;
   } catch {
-    // The port has just closed, and its disconnect handler fails whatever was waiting.
+    return false;
   }
 }
 
@@ -61,28 +66,26 @@ export function pageConnected(port: chrome.runtime.Port, ready: Promise<void>): 
     port,
     waiting: new Map(),
   };
-  let open = true;
   port.onMessage.addListener((message: FromPage) => receive(page, message));
   port.onDisconnect.addListener(() => {
     void chrome.runtime.lastError;
-    open = false;
     if (pages.get(documentId) === page) pages.delete(documentId);
-    const gone = new Failure("generation_changed", "The page was replaced before it answered.");
-    for (const { reject } of page.waiting.values()) reject(gone);
+    for (const { reject } of page.waiting.values()) reject(pageGone());
   });
-  void ready.then(() => {
-    const member = members.get(page.tabId);
-    if (!member) post(port, { type: "dismiss" });
-    else if (open) {
-      pages.set(documentId, page);
-      changed(member.session);
-    }
-  });
+  // A script that a reload of the extension has orphaned can still get a port through, and then
+  // hears nothing on it. So a page counts only once it has answered.
+  void ready.then(() => post(port, { type: members.has(page.tabId) ? "hello" : "dismiss" }));
 }
 
 function receive(page: Page, message: FromPage): void {
   const member = members.get(page.tabId);
-  if (message.type === "reply") {
+  if (message.type === "hello") {
+    if (!member) post(page.port, { type: "dismiss" });
+    else {
+      pages.set(page.document, page);
+      changed(member.session);
+    }
+  } else if (message.type === "reply") {
     const { problem } = message;
     const waiter = page.waiting.get(message.id);
     if (problem) waiter?.reject(new Failure(problem.code, problem.message));
@@ -171,7 +174,7 @@ export function send<R extends PageRequest>(
       reject(new Failure("observer_stale", "The page does not respond: it is busy or has hung."));
     timer = setTimeout(late, timeoutMs);
     page.waiting.set(id, { resolve: resolve as (answer: unknown) => void, reject });
-    page.port.postMessage({ type: "request", id, request } satisfies ToPage);
+    if (!post(page.port, { type: "request", id, request })) reject(pageGone());
   }).finally(() => {
     page.waiting.delete(id);
     clearInterval(clock);

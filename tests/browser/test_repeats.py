@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.model import click
+from tests.support.waiting import until
 from tests.support.web import Response
 
 HELPERS = """<p id=out></p><script>
@@ -105,12 +106,15 @@ def test_a_repeat_goes_on(agent, site, case):
     assert len(site.received("/write", "POST")) == 3
 
 
-def test_traffic_that_was_there_before_is_no_write(agent, site):
+def test_traffic_that_was_there_before_is_no_write(agent, browser, site):
     site.route("/write", "")
-    page = f"<button>Details</button>{HELPERS}<script>setInterval(post, 30)</script>"
-    agent("navigate", url=site.page("/", page))
+    url = site.page("/", f"<button>Details</button>{HELPERS}<script>setInterval(post, 30)</script>")
+    agent("navigate", url=url)
+    browser.chrome("tabs.update", browser.tab(url)["id"], {"active": True})
+    until(lambda: len(site.received("/write")) > 10)
+    before = len(site.received("/write"))
     agent.act(*[click("Details")] * 4)
-    assert site.received("/write")
+    assert len(site.received("/write")) > before
 
 
 def test_the_same_button_on_another_row_is_another_action(agent, browser, site):

@@ -1,6 +1,6 @@
 """The site's server never counts two orders, whatever dies and whenever."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -72,7 +72,9 @@ def test_a_chat_orders_once(chat, browser, site, model, fault, moment, kind):
     strike(browser, site, fault, moment, kind, begin)
     if fault == "reload_extension":
         panel = browser.open_panel()
-    until(lambda: panel.texts(".question, .ending"), 30)
+    with suppress(TimeoutError):
+        until(lambda: panel.texts(".question, .ending"), 30)
+    assert panel.texts(".question, .ending"), panel.text
     assert panel.texts(".said") == ["order it"]
     assert "Resuming" in panel.text
     if panel.texts(".question"):

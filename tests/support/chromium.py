@@ -187,6 +187,16 @@ class Controls:
         self.manage("reload", extension_id())
         until(lambda: old not in self.devtools.targets("service_worker", ORIGIN))
 
+    @contextmanager
+    def armed(self, fault):
+        """Gives the fault as a function that takes effect at once."""
+        if fault != "reload_extension":
+            yield getattr(self, fault)
+            return
+        worker = self.worker()
+        reload = {"expression": "chrome.runtime.reload()"}
+        yield lambda: self.devtools.post("Runtime.evaluate", worker.session, **reload)
+
     def allow_incognito(self):
         with self.new_host():
             allowing = {"extensionId": extension_id(), "incognitoAccess": True}

@@ -12,16 +12,17 @@ interface Span {
 }
 
 const spans: Span[] = [];
-const firstSeen = new Map<string, number>();
+const betweenActions = new Map<string, number>();
 
 function consider(entries: PerformanceEntryList): void {
   for (const { name, startTime, initiatorType } of entries as PerformanceResourceTiming[]) {
     if (initiatorType !== "fetch" && initiatorType !== "xmlhttprequest") continue;
     const span = spans.findLast(({ from, to }) => from <= startTime && startTime <= to);
     const path = name.replace(/[?#].*/, "");
-    // An address that the page calls by itself, between actions, is a poll.
-    if (!span && firstSeen.size < 500) firstSeen.set(path, firstSeen.get(path) ?? startTime);
-    if (span && !span.reported.has(name) && !firstSeen.has(path)) span.strayed = true;
+    // An address that the page keeps calling by itself is a poll.
+    const times = betweenActions.get(path) ?? 0;
+    if (!span && betweenActions.size < 500) betweenActions.set(path, times + 1);
+    if (span && !span.reported.has(name) && times < 2) span.strayed = true;
   }
 }
 

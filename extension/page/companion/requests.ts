@@ -23,13 +23,25 @@ function isGraphqlQuery(body: unknown): boolean {
   }
 }
 
+/** How often the page has made each kind of request by itself. */
+const background = new Map<string, number>();
+
+/** A poll that happens to fire just after the action is still a poll. */
+function isTheActions(kind: string): boolean {
+  const times = background.get(kind) ?? 0;
+  const inOurEvent = window.event?.isTrusted === false;
+  if (isCaused() && (inOurEvent || times < 2)) return true;
+  if (background.size < 200 && !navigator.userActivation.isActive) background.set(kind, times + 1);
+  return false;
+}
+
 /** Returns what to call, with whether it succeeded, when the request ends. */
 function began(method: string, address: unknown, body: unknown, beacon: boolean) {
-  if (!watch.on) return NOT_OURS;
   const id = ++lastRequest;
   const url = URL.parse(String(address), document.baseURI)?.href ?? "";
-  if (!isCaused()) {
-    reports.send({ type: "request", id, url, traffic: null });
+  const kind = `${method} ${url} ${typeof body === "string" ? body.slice(0, 200) : ""}`;
+  if (!isTheActions(kind.replace(/\d+/g, ""))) {
+    if (watch.on) reports.send({ type: "request", id, url, traffic: null });
     return NOT_OURS;
   }
   const facts = { method: method.toUpperCase(), beacon, graphql_query: isGraphqlQuery(body) };

@@ -113,6 +113,10 @@ async def ask(caller: Caller, question: Question, key: str, site: str | None = N
     if record.state == "allowed":
         return record.question.id
     if record.state == "denied":
+        # A no lasts for the turn. A client has no turns, so it hears it once and may ask again.
+        if caller.turn is None:
+            record.expires = time.time()
+            session.store.save_question(session.id, record)
         raise Failure("blocked", f"The user answered no, so do not try another way: {asked}")
     if record.state == "pending":
         advice = "Tell them to look in the browser, then make the same call again."

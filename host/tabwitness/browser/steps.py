@@ -182,9 +182,9 @@ async def _settle(
     if effects:
         entry.declined = was_declined(effects)
         entry.wrote = may_have_written(effects) or posts_form(target)
+    elif target.submits or is_paging(target):
+        entry.wrote = posts_form(target)
     entry.progress = moved or not target.activates or bool(effects and showed_progress(effects))
-    if is_paging(target) and (effects is None or effects.leaving):
-        entry.wrote = False
     session.store.save_entry(session.id, entry)
     return effects
 
