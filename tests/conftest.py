@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 from contextlib import ExitStack
 
@@ -96,6 +97,8 @@ def chat(browser, model):
 
 @pytest.fixture(scope="session")
 def display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
     reading, writing = os.pipe()
     command = [
         "Xvfb",

@@ -14,7 +14,10 @@ export type Handlers<Request extends { op: keyof Answers }, Answers> = {
 };
 
 export type ToPage =
-  { type: "request"; id: number; request: PageRequest } | { type: "tick" } | { type: "dismiss" };
+  | { type: "request"; id: number; request: PageRequest }
+  | { type: "hello" }
+  | { type: "tick" }
+  | { type: "dismiss" };
 
 export type FromPage =
   | { type: "reply"; id: number; answer: unknown; problem: P.Problem | null }

@@ -21,8 +21,8 @@ from tests.support.waiting import until
 from tests.support.web import Site, html
 
 FAULTS = ["kill_host", "evict_worker", "reload_extension"]
-# Each line of the log that shows the turn moving on.
-STEPS = ("step_ended", "turn_ended", "question")
+# A turn has moved on when it has called the model again, or has come to one of these.
+WAITS = ("turn_ended", "question")
 
 
 def careful_buyer(conversation):
@@ -97,7 +97,6 @@ class Campaign:
 
     def round(self, note):
         fault = self.chance.choice(FAULTS)
-        # Reloading goes through a page of Chrome's, which is opened beforehand to keep the timing.
         with self.browser.new_host(), self.browser.armed(fault) as strike:
             self.begin(note)
             time.sleep(self.chance.uniform(0, self.turn_seconds))
@@ -106,9 +105,10 @@ class Campaign:
         self.panel = self.browser.open_panel() if fault == "reload_extension" else self.panel
 
         def moved_on():
-            kinds = [event.kind for event in self.events(note)]
-            after = kinds[kinds.index("notice") :] if "notice" in kinds else None
-            return "turn_ended" in kinds or (after and any(kind in STEPS for kind in after))
+            asked_again = any(
+                note in c.said[0] and "resuming" in c.text for c in self.model.conversations[-3:]
+            )
+            return asked_again or any(event.kind in WAITS for event in self.events(note))
 
         until(moved_on, 60)
         delay = time.monotonic() - struck
