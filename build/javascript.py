@@ -19,11 +19,11 @@ PACKAGES = {
 }
 
 
-def _deno(*arguments: str, stdin: str | None = None) -> str | None:
+def _deno(*arguments: str, folder: Path, stdin: str | None = None) -> str | None:
     environment = {"DENO_NO_UPDATE_CHECK": "1", "DENO_TLS_CA_STORE": "system,mozilla", **os.environ}
     return subprocess.run(
         [deno.find_deno_bin(), *arguments],
-        cwd=ROOT,
+        cwd=folder,
         env=environment,
         input=stdin,
         stdout=None if stdin is None else subprocess.PIPE,
@@ -32,10 +32,14 @@ def _deno(*arguments: str, stdin: str | None = None) -> str | None:
     ).stdout
 
 
-def run_tool(tool: str, *arguments: str, stdin: str | None = None) -> str | None:
+def run_tool(
+    tool: str, *arguments: str, folder: Path = ROOT, stdin: str | None = None
+) -> str | None:
     """Returns the tool's output when it is given input; otherwise the output goes to ours."""
-    _deno("install", "--quiet")
-    return _deno("run", "--quiet", "--allow-all", PACKAGES[tool], *arguments, stdin=stdin)
+    _deno("install", "--quiet", folder=folder)
+    return _deno(
+        "run", "--quiet", "--allow-all", PACKAGES[tool], *arguments, folder=folder, stdin=stdin
+    )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 // What counts as a control, and its role, name and state.
 // https://www.w3.org/TR/html-aam-1.0/#html-element-role-mappings
 import { computeAccessibleName } from "dom-accessibility-api";
+import { LISTENS, orders } from "./companion/channel";
 import { clip, isShown, parentOf, quote, tidy } from "./dom";
 
 const ARIA_CONTROLS = [
@@ -67,13 +68,34 @@ export function isEditor(element: Element): element is HTMLElement {
   return element.isContentEditable && !element.parentElement?.isContentEditable;
 }
 
+const listening = new WeakSet<EventTarget>();
+addEventListener(LISTENS, (event) => listening.add(event.composedPath()[0] as EventTarget), true);
+
+export const learnListeners = (): void => orders.send({ type: "listeners" });
+
+/** An element with controls or much text inside only listens on their behalf. */
+const isSmall = (element: Element): boolean =>
+  element.textContent.length < 2 * LONGEST_NAME && !element.querySelector(CONTROLS);
+
 function isClickable(element: Element, style: CSSStyleDeclaration): boolean {
   if (element instanceof HTMLLabelElement && element.control) return false;
   if (element === document.body || element === document.documentElement) return false;
   if (element.hasAttribute("onclick") || element.getAttribute("draggable") === "true") return true;
+  if ((listening.has(element) || element.getAttribute("tabindex") === "0") && isSmall(element))
+    return true;
   if (!/^(pointer|grab|move)$/.test(style.cursor)) return false;
   const parent = parentOf(element);
   return !parent || getComputedStyle(parent).cursor !== style.cursor;
+}
+
+/** Whether it holds things that can be operated in their own right. */
+export function holdsControls(element: Element): boolean {
+  if (element.querySelector(element.localName === "label" ? "a[href],button" : CONTROLS))
+    return true;
+  if (element.matches(CONTROLS)) return false;
+  return [...element.querySelectorAll("*")]
+    .slice(0, 100)
+    .some((inner) => isClickable(inner, getComputedStyle(inner)));
 }
 
 export function roleOf(element: Element, style = getComputedStyle(element)): string | null {
@@ -191,7 +213,7 @@ export const isDisabled = (element: Element): boolean =>
   element.closest("[inert]") !== null;
 
 function optionsOf(select: HTMLSelectElement): string {
-  const labels = [...select.options].map((option) => clip(tidy(option.label), 40));
+  const labels = [...select.options].map((option) => clip(tidy(option.label), 60));
   const more = labels.length > 10 ? ` +${labels.length - 10} more` : "";
   return `options=${JSON.stringify(labels.slice(0, 10))}${more}`;
 }

@@ -66,6 +66,11 @@ export function contextOf(element: Element): string {
 
 export function locatorOf(element: Element): Locator {
   const role = roleOf(element);
-  if (!role) return { role: element.localName, name: "", context: "" };
+  if (!role)
+    return {
+      role: element.localName,
+      name: clip(tidy(element.textContent), 60),
+      context: rowLabel(element),
+    };
   return { role, name: nameOf(element), context: contextOf(element) };
 }

@@ -1,14 +1,17 @@
-// The page script: it holds a port to the worker and answers a fixed set of requests.
-import { problemOf } from "../shared/failure";
-import type { FromPage, Handlers, PageRequest, ToPage } from "../shared/ports";
+// The page script: it answers a fixed set of requests from the worker.
+import type { Handlers, PageRequest } from "../shared/ports";
 import type { PageAnswers } from "../shared/protocol";
 import { act, recallAction, travel } from "./acting/actions";
+import { endHover } from "./acting/hovering";
+import { aimAt } from "./acting/pointer";
 import { resolve } from "./acting/resolve";
-import { noteLeaving, noteNewTab, settle, stopWatching, watchLoad } from "./acting/settle";
-import { hasUnsentInput, typedInto } from "./acting/typing";
-import { orders } from "./companion/channel";
-import { announceFrames, onOwnSlot } from "./frames";
+import { leaveGroup, settle, watchLoad } from "./acting/settle";
+import { hasUnsentInput } from "./acting/typing";
+import { drawHiddenFrame } from "./drawing";
+import { announceFrames, frameIn, onOwnSlot } from "./frames";
 import { renewToken } from "./generation";
+import { followExits, objectsToLeaving } from "./leaving";
+import { connect, disconnect, post } from "./port";
 import { awaitText, perceive } from "./seeing/perceive";
 import { setMember, wake } from "./waiting";
 
@@ -17,7 +20,10 @@ declare global {
   var tabwitnessConnect: (() => boolean) | undefined;
 }
 
-const nothing = () => ({});
+async function nothing(work: unknown): Promise<Record<string, never>> {
+  await work;
+  return {};
+}
 
 const HANDLERS: Handlers<PageRequest, PageAnswers> = {
   perceive,
@@ -25,130 +31,55 @@ const HANDLERS: Handlers<PageRequest, PageAnswers> = {
   act,
   travel,
   settle: ({ wait_ms }) => settle(wait_ms),
-  await_text: (request) => awaitText(request).then(nothing),
+  await_text: (request) => nothing(awaitText(request)),
   recall_action: recallAction,
-  invalidate: () => Promise.resolve(renewToken()).then(nothing),
-  announce_frames: () => Promise.resolve(announceFrames()).then(nothing),
+  invalidate: () => nothing(renewToken()),
+  announce_frames: () => nothing(announceFrames()),
+  aim_at_frame: ({ slot }) => nothing(aimAt(frameIn(slot))),
   check_input: () => ({ present: hasUnsentInput() }),
+  check_leaving: ({ confirm }) => ({ objects: objectsToLeaving(confirm) }),
 };
 
-let port: chrome.runtime.Port | null = null;
-let unanswered = 0;
-let failedConnects = 0;
-
-function post(to: chrome.runtime.Port | null, message: FromPage): void {
-  // Cutting text can split a surrogate pair, which is not valid JSON to the host.
-  const mend = (_: string, value: unknown) =>
-    typeof value === "string" ? value.toWellFormed() : value;
-  try {
-    to?.postMessage(JSON.parse(JSON.stringify(message, mend)));
-  } catch {
-    // The worker has gone. Its successor asks what became of the request.
-  }
-}
-
-async function answer(from: chrome.runtime.Port, id: number, request: PageRequest): Promise<void> {
-  unanswered++;
-  try {
-    post(from, {
-      type: "reply",
-      id,
-      answer: await HANDLERS[request.op](request as never),
-      problem: null,
-    });
-  } catch (error) {
-    post(from, { type: "reply", id, answer: null, problem: problemOf(error) });
-  }
-  if (--unanswered === 0 && port !== from) from.disconnect();
-}
-
-function disconnect(): void {
-  if (!unanswered) port?.disconnect();
-  port = null;
-  stopWatching();
-  renewToken();
-}
-
-function receive(message: ToPage, from: chrome.runtime.Port): void {
-  failedConnects = 0;
-  if (message.type === "request") void answer(from, message.id, message.request);
-  else if (message.type === "hello") post(from, message);
-  else if (message.type === "dismiss") {
-    setMember(false);
-    disconnect();
-  } else {
-    if (document.hidden) orders.send({ type: "tick" });
-    wake();
-  }
-}
-
-/** False once the extension has been reloaded, which orphans this script. */
-function connect(): boolean {
-  if (!chrome.runtime?.id) {
-    disconnect();
-    return false;
-  }
-  if (port) return true;
-  setMember(true);
-  const opened = chrome.runtime.connect({ name: "page" });
-  port = opened;
-  opened.onMessage.addListener(receive);
-  // Reconnecting is what wakes a worker that Chrome has evicted.
-  opened.onDisconnect.addListener(() => {
-    void chrome.runtime?.lastError;
-    if (port !== opened) return;
-    port = null;
-    if (failedConnects++ < 3) connect();
-    else setTimeout(connect, 1000);
+const join = (): boolean =>
+  connect({
+    request: (request) => HANDLERS[request.op](request as never),
+    tick() {
+      if (document.hidden) drawHiddenFrame();
+      wake();
+    },
+    membership(member) {
+      setMember(member);
+      renewToken();
+      if (member) watchLoad();
+      else {
+        leaveGroup();
+        endHover();
+      }
+    },
   });
-  return true;
-}
 
-function leaving(): void {
-  noteLeaving();
-  post(port, { type: "leaving" });
-}
-
-/** Chrome would put the new tab in front of the user, so the host opens it instead. */
-function divertNewTab(event: MouseEvent): void {
-  const link = event.composedPath().find((node) => node instanceof HTMLAnchorElement);
-  if (event.isTrusted || event.defaultPrevented || !link || link.hasAttribute("download")) return;
-  const target = link.target || document.querySelector("base")?.target;
-  if (target === "_blank" && /^https?:/.test(link.href) && noteNewTab(link.href))
-    event.preventDefault();
+/** Keys that only switch tab or window, or copy, are not the user taking over. */
+function noteUser(event: Event): void {
+  const { key, ctrlKey, metaKey, altKey } = event as KeyboardEvent;
+  const passing =
+    key !== undefined && (ctrlKey || metaKey || altKey || /^(Shift|Arrow|Page)/.test(key));
+  if (event.isTrusted && !passing) post({ type: "touched" });
 }
 
 function start(): void {
-  globalThis.tabwitnessConnect = connect;
+  globalThis.tabwitnessConnect = join;
   let wasConnected = false;
-  addEventListener("pagehide", () => {
-    wasConnected = port !== null;
-    // A page in the back/forward cache must not look as if it could answer.
-    port?.disconnect();
-    disconnect();
+  // A page in the back/forward cache must not look as if it could answer.
+  addEventListener("pagehide", ({ isTrusted }) => {
+    if (isTrusted) wasConnected = disconnect(true);
   });
-  addEventListener("pageshow", ({ persisted }) => persisted && wasConnected && connect());
-  navigation.addEventListener("navigate", (event) => {
-    if (event.destination.sameDocument || event.downloadRequest !== null) return;
-    // The page's own listeners, which may cancel or intercept it, run before this does.
-    queueMicrotask(() => event.defaultPrevented || leaving());
-  });
-  addEventListener("click", divertNewTab);
-  addEventListener(
-    "input",
-    ({ target, isTrusted }) => isTrusted && typedInto.add(target as Element),
-    true,
-  );
-  addEventListener("submit", () => typedInto.clear(), true);
-  addEventListener("submit", ({ defaultPrevented, target }) => {
-    // The navigation itself begins a task later.
-    if (!defaultPrevented && !(target as Element).matches("[method=dialog i],[target]")) leaving();
-  });
+  addEventListener("pageshow", ({ persisted }) => persisted && wasConnected && join());
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, noteUser, true);
   addEventListener("load", wake);
   document.addEventListener("readystatechange", wake);
-  onOwnSlot((slot) => post(port, { type: "slot", slot }));
-  watchLoad();
-  connect();
+  followExits(() => post({ type: "leaving" }));
+  onOwnSlot((slot) => post({ type: "slot", slot }));
+  join();
 }
 
 if (!globalThis.tabwitnessConnect?.()) start();

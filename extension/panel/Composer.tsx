@@ -89,6 +89,7 @@ export function Composer({ state }: { state: State }) {
           {running ? (
             <IconButton
               icon="stop"
+              primary
               label="Stop"
               onClick={() => tell({ type: "control", action: "stop" })}
             />

@@ -1,6 +1,7 @@
 const PATHS = {
   plus: "M10 4v12M4 10h12",
   close: "M5.5 5.5l9 9M14.5 5.5l-9 9",
+  finish: "M3.5 5.5h13v10h-13zM8 8.5l4 4m0-4l-4 4",
   chats: "M4 5.5h12M4 10h12M4 14.5h8",
   settings:
     "M3.5 6.5h6m4 0h3m-13 7h3m4 0h6M11.5 4.5a2 2 0 100 4 2 2 0 000-4m-3 7a2 2 0 100 4 2 2 0 000-4",
@@ -24,13 +25,14 @@ interface ButtonProps {
   label: string;
   onClick(): void;
   pressed?: boolean;
+  primary?: boolean;
 }
 
-export function IconButton({ icon, label, onClick, pressed }: ButtonProps) {
+export function IconButton({ icon, label, onClick, pressed, primary }: ButtonProps) {
   return (
     <button
       type="button"
-      class="round"
+      class={primary ? "round primary" : "round"}
       aria-label={label}
       title={label}
       aria-pressed={pressed}

@@ -23,6 +23,14 @@ function Pills({ strip }: { strip: Strip }) {
           </button>
         );
       })}
+      <label class="watch" title="Bring the tab that Tabwitness is working in to the front">
+        <input
+          type="checkbox"
+          checked={strip.watching}
+          onChange={() => tell({ type: "control", action: strip.watching ? "unwatch" : "watch" })}
+        />
+        Watch
+      </label>
     </nav>
   );
 }

@@ -36,7 +36,7 @@ function Panel() {
           <>
             {!!strip?.pills.length && (
               <IconButton
-                icon="close"
+                icon="finish"
                 label="Close this session and its tabs"
                 onClick={() => tell({ type: "control", action: "close" })}
               />

@@ -10,6 +10,9 @@ export class Failure extends Error {
 }
 
 export function problemOf(error: unknown): Problem {
+  if (error instanceof RangeError && /call stack/.test(error.message)) {
+    return { code: "limit", message: "The page is nested too deeply to read." };
+  }
   return {
     code: error instanceof Failure ? error.code : "handler_failed",
     message: error instanceof Error ? error.message : String(error),

@@ -16,6 +16,7 @@ export type Handlers<Request extends { op: keyof Answers }, Answers> = {
 export type ToPage =
   | { type: "request"; id: number; request: PageRequest }
   | { type: "hello" }
+  | { type: "sheet"; url: string; text: string }
   | { type: "tick" }
   | { type: "dismiss" };
 
@@ -23,6 +24,9 @@ export type FromPage =
   | { type: "reply"; id: number; answer: unknown; problem: P.Problem | null }
   | { type: "hello" }
   | { type: "leaving" }
+  | { type: "touched" }
+  | { type: "pulse"; ms: number }
+  | { type: "sheet"; url: string }
   | { type: "slot"; slot: string };
 
 export interface LinkState {

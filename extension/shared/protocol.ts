@@ -4,7 +4,18 @@ export interface Protocol {
   host_frame: Welcome | Ready | Fault | Request | TellPanel | Chunk;
   worker_frame: Hello | Reply | RosterChanged | PanelSaid;
   page_request:
-    Perceive | Resolve | Settle | AwaitText | Invalidate | Act | Travel | RecallAction | AnnounceFrames | CheckInput;
+    | Perceive
+    | Resolve
+    | Settle
+    | AwaitText
+    | Invalidate
+    | Act
+    | Travel
+    | RecallAction
+    | AnnounceFrames
+    | CheckInput
+    | CheckLeaving
+    | AimAtFrame;
   command_answers: CommandAnswers;
   page_answers: PageAnswers;
 }
@@ -27,7 +38,19 @@ export interface Fault {
 export interface Request {
   type: "request";
   id: number;
-  command: Retain | Declare | Join | ListTabs | Release | ShowTab | AskPage | MapFrames | Perform | Recall;
+  command:
+    | Retain
+    | Declare
+    | Join
+    | ListTabs
+    | Release
+    | ShowTab
+    | HandBack
+    | Capture
+    | AskPage
+    | MapFrames
+    | Perform
+    | Recall;
 }
 /**
  * Releases the tabs of every session but these.
@@ -75,6 +98,20 @@ export interface ShowTab {
   tab: string;
   for_user: boolean;
 }
+/**
+ * The user has finished with a tab that they touched.
+ */
+export interface HandBack {
+  op: "hand_back";
+  session: string;
+  tab: string;
+}
+export interface Capture {
+  op: "capture";
+  session: string;
+  tab: string;
+  document: string;
+}
 export interface AskPage {
   op: "ask_page";
   session: string;
@@ -85,7 +122,7 @@ export interface AskPage {
 }
 export interface Perceive {
   op: "perceive";
-  mode: "state" | "view" | "find" | "main" | "whole";
+  mode: "state" | "view" | "find" | "main" | "whole" | "log" | "boxes";
   start: number | null;
   query: string;
   links: boolean;
@@ -95,15 +132,40 @@ export interface Perceive {
 export interface Resolve {
   op: "resolve";
   gesture: Gesture;
-  ref: number | null;
-  name: string | null;
-  role: string | null;
 }
+/**
+ * For `page_tool`, the spot's name is the tool's, and `text` is its arguments as JSON.
+ */
 export interface Gesture {
-  verb: "click" | "type" | "select" | "check" | "uncheck" | "press" | "scroll";
+  verb:
+    | "click"
+    | "double_click"
+    | "right_click"
+    | "hover"
+    | "type"
+    | "select"
+    | "check"
+    | "uncheck"
+    | "press"
+    | "scroll"
+    | "drag"
+    | "upload"
+    | "page_tool";
+  at: Spot;
+  to: Spot | null;
   text: string;
   place: "replace" | "append" | "prepend";
   confirm: boolean;
+}
+/**
+ * An element by ref or by name, or a point of the viewport. With none, wherever the keys go.
+ */
+export interface Spot {
+  ref: number | null;
+  name: string | null;
+  role: string | null;
+  x: number | null;
+  y: number | null;
 }
 export interface Settle {
   op: "settle";
@@ -146,16 +208,19 @@ export interface Load {
   kind: "load";
   tab: string;
   url: string;
+  confirm: boolean;
 }
 export interface Revisit {
   kind: "revisit";
   tab: string;
   document: string;
   to: "back" | "forward" | "reload";
+  confirm: boolean;
 }
 export interface CloseTab {
   kind: "close_tab";
   tab: string;
+  confirm: boolean;
 }
 export interface Operate {
   kind: "operate";
@@ -163,6 +228,7 @@ export interface Operate {
   frame: number;
   document: string;
   act: Act;
+  onward: string | null;
 }
 export interface Act {
   op: "act";
@@ -172,6 +238,12 @@ export interface Act {
   ref: number;
   seal: string;
   gesture: Gesture;
+  files: File[];
+}
+export interface File {
+  name: string;
+  media_type: string;
+  base64: string;
 }
 /**
  * Asks what became of an action, and bars it if it has not started.
@@ -248,7 +320,7 @@ export interface StepEnded {
 export interface Question {
   kind: "question";
   id: string;
-  topic: "site" | "access" | "options" | "sign_in" | "action" | "repeat";
+  topic: "site" | "access" | "options" | "sign_in" | "action" | "repeat" | "show" | "hand_back";
   title: string;
   details: string[];
   origins: string[];
@@ -299,6 +371,7 @@ export interface Strip {
   sequence: number;
   color: "grey" | "blue" | "red" | "yellow" | "green" | "pink" | "purple" | "cyan" | "orange" | null;
   pills: Pill[];
+  watching: boolean;
 }
 export interface Pill {
   tab: string;
@@ -339,6 +412,7 @@ export interface Reply {
 }
 export interface Problem {
   code:
+    | "ambiguous"
     | "bad_arguments"
     | "blocked"
     | "covered"
@@ -379,6 +453,9 @@ export interface Member {
   asleep: boolean;
   load_error: string | null;
   from_form: boolean;
+  touched: boolean;
+  active: boolean;
+  download: string | null;
   access: boolean;
 }
 export interface PanelSaid {
@@ -411,7 +488,7 @@ export interface SharedTab {
 }
 export interface Control {
   type: "control";
-  action: "stop" | "close";
+  action: "stop" | "close" | "watch" | "unwatch";
 }
 export interface Answer {
   type: "answer";
@@ -444,6 +521,20 @@ export interface AnnounceFrames {
 export interface CheckInput {
   op: "check_input";
 }
+/**
+ * Whether the page would ask "Leave site?". With `confirm`, it is kept from asking.
+ */
+export interface CheckLeaving {
+  op: "check_leaving";
+  confirm: boolean;
+}
+/**
+ * Brings a child frame on to the screen, or fails because something covers it.
+ */
+export interface AimAtFrame {
+  op: "aim_at_frame";
+  slot: string;
+}
 export interface CommandAnswers {
   retain: Nothing;
   declare: Nothing;
@@ -451,6 +542,8 @@ export interface CommandAnswers {
   list_tabs: Roster;
   release: Nothing;
   show_tab: Nothing;
+  hand_back: Nothing;
+  capture: Picture;
   ask_page: PageAnswer;
   map_frames: ChildFrames;
   perform: Outcome;
@@ -461,6 +554,9 @@ export interface Nothing {
 }
 export interface Joined {
   keys: string[];
+}
+export interface Picture {
+  base64: string | null;
 }
 /**
  * The worker adds who really answered, as Chrome names the port's other end.
@@ -505,11 +601,14 @@ export interface PageAnswers {
   recall_action: Finding;
   announce_frames: Nothing;
   check_input: UnsentInput;
+  check_leaving: Objection;
+  aim_at_frame: Nothing;
 }
 export interface Perception {
   page: PageState;
   text: string;
   left_out: string;
+  pdf: string | null;
 }
 export interface PageState {
   instance: string;
@@ -542,6 +641,7 @@ export interface Target {
   locator: Locator;
   hints: string;
   activates: boolean;
+  writes: boolean;
   submits: FormFacts | null;
   link: string | null;
   values: FieldValue[];
@@ -580,6 +680,9 @@ export interface Effects {
   traffic: Traffic[];
   dialogs: Dialog[];
   new_tabs: string[];
+  errors: string[];
+  downloads: string[];
+  result: string | null;
   changes: Changes | null;
 }
 /**
@@ -587,12 +690,13 @@ export interface Effects {
  */
 export interface Traffic {
   method: string;
+  url: string;
   beacon: boolean;
   graphql_query: boolean;
   state: "pending" | "ok" | "failed";
 }
 export interface Dialog {
-  kind: "alert" | "confirm" | "prompt";
+  kind: "alert" | "confirm" | "prompt" | "leave";
   text: string;
   accepted: boolean;
 }
@@ -605,4 +709,7 @@ export interface Changes {
 }
 export interface UnsentInput {
   present: boolean;
+}
+export interface Objection {
+  objects: boolean;
 }

@@ -20,7 +20,9 @@ function dispatch({ session, ticket, deed }: Perform, prepared: Prepared): Promi
   if (Date.now() > ticket.expires_ms) {
     throw new Failure("observer_stale", "The action waited too long to be sent.");
   }
-  if (deed.kind !== "open_tab") gate(session, deed.tab);
+  if (deed.kind !== "open_tab" && gate(session, deed.tab).touched) {
+    throw new Failure("generation_changed", "The user has just begun to use the tab.");
+  }
   return prepared();
 }
 

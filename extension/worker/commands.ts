@@ -2,9 +2,11 @@ import type { Command, Handlers } from "../shared/ports";
 import type { CommandAnswers, Declare, ShowTab } from "../shared/protocol";
 import { perform, recall } from "./actions";
 import { updateBadge, updatePromptWindow } from "./attention";
+import { capture, noteSwitch } from "./capture";
 import { editing, inTurn } from "./editing";
 import { repaint } from "./groups";
 import { join } from "./membership";
+import { noteLandmarks } from "./mirror";
 import { askPage, mapFrames } from "./queries";
 import { release } from "./release";
 import { listTabs } from "./roster";
@@ -14,6 +16,7 @@ import { gate, members, sessions } from "./state";
 const shownByUs = new Set<number>();
 
 export function tabActivated(tabId: number): boolean {
+  noteSwitch();
   const member = members.get(tabId);
   if (shownByUs.delete(tabId) || !member) return false;
   member.seenByUser = true;
@@ -34,6 +37,7 @@ async function declare(declared: Declare): Promise<void> {
   session.declared = declared;
   sessions.set(declared.session, session);
   updateBadge();
+  void noteLandmarks();
   void repaint();
   void inTurn(() => updatePromptWindow(session));
 }
@@ -52,6 +56,11 @@ const HANDLERS: Handlers<Command, CommandAnswers> = {
   list_tabs: listTabs,
   release: (command) => release(command.session, command.closing).then(nothing),
   show_tab: (command) => showTab(command).then(nothing),
+  hand_back: ({ session, tab }) => {
+    gate(session, tab).touched = false;
+    return {};
+  },
+  capture,
   ask_page: askPage,
   map_frames: mapFrames,
   perform,

@@ -2,9 +2,10 @@
 import { Failure } from "../shared/failure";
 import type { Outcome, Perform, Revisit, Ticket } from "../shared/protocol";
 import { editing, liveTab, sleep } from "./editing";
+import { admitOrigin, registerFor } from "./injecting";
 import { admit, forget, place } from "./membership";
 import { expectNavigation } from "./navigation";
-import { admitOrigin, type Page, pageOf, send } from "./pages";
+import { type Page, pageOf, pagesOf, send } from "./pages";
 import { ungroup } from "./release";
 import { gate, type Member, membersOf, sessionOf } from "./state";
 
@@ -87,14 +88,38 @@ async function awake(page: Page): Promise<Page> {
   return page;
 }
 
+/** A page that does not answer has hung, and leaving it is the way out. */
+async function requireLeave(member: Member, confirm: boolean): Promise<void> {
+  const asked = pagesOf(member.tabId).map((page) =>
+    send(page, { op: "check_leaving", confirm }, 1000).catch(() => null),
+  );
+  if ((await Promise.all(asked)).some((answer) => answer?.objects)) {
+    const question = 'The page asks "Leave site? Changes you made may not be saved."';
+    throw new Failure("rejected", `${question} It was declined; "confirm": true leaves.`);
+  }
+}
+
+/** A frame cannot tell that its parent has put something over it. */
+async function requireUncovered(page: Page): Promise<void> {
+  const { tabId, frame: frameId, slot } = page;
+  if (!slot) return;
+  const frame = await chrome.webNavigation.getFrame({ tabId, frameId });
+  const parent = pagesOf(tabId).find(({ document }) => document === frame?.parentDocumentId);
+  if (!parent) return;
+  await requireUncovered(parent);
+  await send(parent, { op: "aim_at_frame", slot });
+}
+
 export async function prepare({ session, ticket, deed }: Perform): Promise<Prepared> {
   if (deed.kind === "open_tab") {
-    const windowId = await windowFor(session);
+    const [windowId] = await Promise.all([windowFor(session), registerFor(deed.url)]);
     return viaChrome(ticket, () => openTab(session, deed.url, windowId));
   }
   const member = gate(session, deed.tab);
+  if (deed.kind !== "operate") await requireLeave(member, deed.confirm);
   switch (deed.kind) {
     case "load":
+      await registerFor(deed.url);
       return viaChrome(ticket, async () => {
         expectNavigation(gate(session, deed.tab), LOAD_STARTS_MS);
         admitOrigin(member, deed.url);
@@ -102,11 +127,13 @@ export async function prepare({ session, ticket, deed }: Perform): Promise<Prepa
         return ran(member.key);
       });
     case "revisit":
+      if (deed.to === "reload") await registerFor((await liveTab(member.tabId))?.url ?? "");
       return revisit(member, deed, ticket);
     case "close_tab":
       return viaChrome(ticket, () => closeTab(gate(session, deed.tab)));
     case "operate": {
       const page = await awake(await pageOf(member, deed.frame, deed.document));
+      await Promise.all([requireUncovered(page), deed.onward && registerFor(deed.onward)]);
       return () => {
         member.lastActedAt = Date.now();
         member.loadError = null;

@@ -3,23 +3,24 @@
 import { tabActivated } from "./commands";
 import { mergeGroups, repaint } from "./groups";
 import { connect, link, tellHost } from "./host";
+import { documentCommitted, forgetAccess, unregisterAll } from "./injecting";
 import { loadLedger } from "./ledger";
 import { forget, groupChanged, readopt, tabOpenedBy, tabReplaced } from "./membership";
-import { load, save } from "./mirror";
+import { load, noteLandmarks, save } from "./mirror";
 import {
   addressChanged,
   navigationBegan,
   navigationCommitted,
   navigationFailed,
 } from "./navigation";
-import { forgetAccess, injectEarly, pageConnected } from "./pages";
+import { pageConnected } from "./pages";
 import { addPanel, isPanel, tellPanel } from "./panels";
 import { rosterOf } from "./roster";
 import { changed, members, onChange, ownerOfGroup, sessions } from "./state";
 
 const REPORT_AFTER_MS = 40;
 
-const ready = load().then(loadLedger).then(readopt);
+const ready = load().then(loadLedger).then(unregisterAll).then(readopt);
 void ready.then(connect);
 
 function whenReady<A extends unknown[]>(listener: (...values: A) => unknown) {
@@ -67,8 +68,7 @@ webNavigation.onCreatedNavigationTarget.addListener(
 webNavigation.onBeforeNavigate.addListener(whenReady(navigationBegan));
 webNavigation.onCommitted.addListener(whenReady(navigationCommitted));
 webNavigation.onCommitted.addListener(({ tabId, frameId, url }) => {
-  const member = members.get(tabId);
-  if (member && frameId === 0) void injectEarly(member, url);
+  if (frameId === 0) void documentCommitted(tabId, url);
 });
 webNavigation.onErrorOccurred.addListener(whenReady(navigationFailed));
 webNavigation.onHistoryStateUpdated.addListener(whenReady(addressChanged));
@@ -86,7 +86,7 @@ runtime.onConnect.addListener((port) => {
   else {
     const id = addPanel(port, (panel, message) => tellHost({ type: "from_panel", panel, message }));
     tellPanel(id, link);
-    void ready.then(connect);
+    void ready.then(connect).then(noteLandmarks);
   }
 });
 

@@ -10,6 +10,7 @@ import {
   type Home,
   type Member,
   members,
+  membersOf,
   ownerOfGroup,
   sessionOf,
 } from "./state";
@@ -36,6 +37,8 @@ export function admit(session: string, tabId: number, traits: Partial<Member>): 
     ...(former?.session === session ? former : {}),
     document: "",
     loadError: null,
+    abortedUrl: "",
+    touched: false,
     fromForm: former?.fromForm ?? false,
     navigating: false,
     lastActedAt: 0,
@@ -62,7 +65,7 @@ function remember(member: Member): void {
 export function depart(member: Member, untouched: boolean): void {
   members.delete(member.tabId);
   formers.set(member.tabId, {
-    member: { ...member, grouped: false, admittedOrigins: [] },
+    member: { ...member, grouped: false, admittedOrigins: [], abortedUrl: "" },
     untouched,
   });
   dismissPages(member.tabId);
@@ -152,6 +155,8 @@ async function leftAlone(session: string): Promise<number[]> {
 /** Returns the key of each chosen tab, or an empty key for one that cannot join. */
 export async function join(session: string, chosen: number[]): Promise<string[]> {
   const { incognito } = sessionOf(session).declared;
+  // A new message hands back whatever the user had touched.
+  for (const member of membersOf(session)) member.touched = false;
   // Every home is noted before any tab moves, since grouping one shifts the others.
   const arrivals = await inTurn(async () => {
     const found: Member[] = [];

@@ -4,6 +4,8 @@ import { type Former, formers, type Member, members, type Session, sessions } fr
 
 interface Mirror {
   run: string;
+  /** A few open tabs and their document ids, for when no member can vouch for the run. */
+  landmarks: [number, string][];
   sessions: [string, Session][];
   members: Member[];
   formers: Former[];
@@ -11,6 +13,7 @@ interface Mirror {
 
 export const identity = { profile: "", run: "" };
 
+let landmarks: Mirror["landmarks"] = [];
 let written = "";
 let writing: Promise<void> = Promise.resolve();
 
@@ -18,10 +21,17 @@ export function save(): Promise<void> {
   const kept = (session: string) => sessions.get(session)?.declared.incognito === false;
   const mirror: Mirror = {
     run: identity.run,
+    landmarks,
     sessions: [...sessions].filter(([id]) => kept(id)),
     members: [...members.values()]
       .filter((member) => kept(member.session))
-      .map((member) => ({ ...member, lastActedAt: 0, navigating: false, admittedOrigins: [] })),
+      .map((member) => ({
+        ...member,
+        lastActedAt: 0,
+        navigating: false,
+        admittedOrigins: [],
+        abortedUrl: "",
+      })),
     formers: [...formers.values()].filter((former) => kept(former.member.session)),
   };
   const text = JSON.stringify(mirror);
@@ -42,6 +52,9 @@ export async function topDocument(tabId: number): Promise<string> {
  */
 async function isSameRun(mirror: Mirror): Promise<boolean> {
   if ((await chrome.storage.session.get("run")).run === mirror.run) return true;
+  for (const [tabId, document] of mirror.landmarks) {
+    if (document && document === (await topDocument(tabId))) return true;
+  }
   const groups = mirror.sessions.flatMap(([, session]) => Object.keys(session.groups).map(Number));
   for (const member of [...mirror.members, ...mirror.formers.map((former) => former.member)]) {
     const tab = await chrome.tabs.get(member.tabId).catch(() => null);
@@ -50,6 +63,15 @@ async function isSameRun(mirror: Mirror): Promise<boolean> {
     if (member.document && member.document === (await topDocument(member.tabId))) return true;
   }
   return false;
+}
+
+export async function noteLandmarks(): Promise<void> {
+  const tabs = (await chrome.tabs.query({ discarded: false })).filter((tab) => !tab.incognito);
+  const noted = tabs
+    .slice(0, 4)
+    .map(async ({ id = 0 }): Promise<[number, string]> => [id, await topDocument(id)]);
+  landmarks = await Promise.all(noted);
+  await save();
 }
 
 export async function load(): Promise<void> {
@@ -66,6 +88,6 @@ export async function load(): Promise<void> {
   await Promise.all([
     chrome.storage.local.set({ profile: identity.profile }),
     chrome.storage.session.set({ run: identity.run }),
-    save(),
+    noteLandmarks(),
   ]);
 }

@@ -43,11 +43,11 @@ export function navigationCommitted(
   update(details, { navigating: false, loadError: null, document: documentId, fromForm });
 }
 
-export function navigationFailed(details: Details & { error: string }): void {
+export function navigationFailed(details: Details & { error: string; url: string }): void {
   const member = members.get(details.tabId);
   // Chrome also reports the old document's unfinished load when a new navigation cuts it off.
   if (details.error === "net::ERR_ABORTED" && member && !member.navigating) return;
-  update(details, { navigating: false, loadError: details.error });
+  update(details, { navigating: false, loadError: details.error, abortedUrl: details.url });
 }
 
 export function addressChanged(details: Details): void {

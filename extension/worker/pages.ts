@@ -4,13 +4,16 @@ import { Failure } from "../shared/failure";
 import type { FromPage, PageRequest, ToPage } from "../shared/ports";
 import type { PageAnswers } from "../shared/protocol";
 import { sleep } from "./editing";
+import { hasAccess, inject } from "./injecting";
 import { expectNavigation } from "./navigation";
 import { changed, gate, type Member, members, nextChange } from "./state";
 
 const TICK_MS = 16;
-const CONNECT_MS = 4000;
+/** A page that is alive sends a pulse twice a second while we wait for it. */
+const SILENCE_MS = 6000;
 /** Beyond any wait that a request itself asks for. */
-const ANSWER_MS = 8000;
+const ANSWER_MS = 45_000;
+const LARGEST_SHEET = 3_000_000;
 
 export interface Page {
   tabId: number;
@@ -19,28 +22,21 @@ export interface Page {
   /** Which frame element of its parent holds it, once that is known. */
   slot: string | null;
   port: chrome.runtime.Port;
+  hungAfter: number;
   waiting: Map<number, { resolve(answer: unknown): void; reject(error: Error): void }>;
 }
 
 const pages = new Map<string, Page>();
-const accessByOrigin = new Map<string, Promise<boolean>>();
 let lastRequest = 0;
-
-export const forgetAccess = (): void => accessByOrigin.clear();
-
-export function hasAccess(url: string): Promise<boolean> {
-  const origin = URL.parse(url)?.origin ?? "";
-  if (!origin.startsWith("http")) return Promise.resolve(false);
-  const known =
-    accessByOrigin.get(origin) ??
-    chrome.permissions.contains({ permissions: ["scripting"], origins: [`${origin}/*`] });
-  if (accessByOrigin.size > 500) forgetAccess();
-  accessByOrigin.set(origin, known);
-  return known;
-}
 
 const pageGone = () =>
   new Failure("generation_changed", "The page was replaced before it answered.");
+
+const pageHung = () =>
+  new Failure(
+    "observer_stale",
+    "The page does not respond: it is busy or has hung. Try again, or close it.",
+  );
 
 /** False if the port has closed. */
 function post(port: chrome.runtime.Port, message: ToPage): boolean {
@@ -64,6 +60,7 @@ export function pageConnected(port: chrome.runtime.Port, ready: Promise<void>): 
     document: documentId,
     slot: null,
     port,
+    hungAfter: 0,
     waiting: new Map(),
   };
   port.onMessage.addListener((message: FromPage) => receive(page, message));
@@ -75,6 +72,19 @@ export function pageConnected(port: chrome.runtime.Port, ready: Promise<void>): 
   // A script that a reload of the extension has orphaned can still get a port through, and then
   // hears nothing on it. So a page counts only once it has answered.
   void ready.then(() => post(port, { type: members.has(page.tabId) ? "hello" : "dismiss" }));
+}
+
+async function styleSheet(url: string): Promise<string> {
+  if (!(await hasAccess(url))) return "";
+  const options = {
+    credentials: "omit",
+    cache: "force-cache",
+    signal: AbortSignal.timeout(2000),
+  } as const;
+  const text = await fetch(url, options)
+    .then((response) => response.text())
+    .catch(() => "");
+  return text.slice(0, LARGEST_SHEET);
 }
 
 function receive(page: Page, message: FromPage): void {
@@ -90,6 +100,13 @@ function receive(page: Page, message: FromPage): void {
     const waiter = page.waiting.get(message.id);
     if (problem) waiter?.reject(new Failure(problem.code, problem.message));
     else waiter?.resolve(message.answer);
+  } else if (message.type === "pulse") {
+    page.hungAfter = Date.now() + SILENCE_MS + message.ms;
+  } else if (message.type === "touched") {
+    if (member && !member.touched) changed(member.session);
+    if (member) member.touched = member.seenByUser = true;
+  } else if (message.type === "sheet") {
+    void styleSheet(message.url).then((text) => post(page.port, { ...message, text }));
   } else if (message.type === "slot") {
     page.slot = message.slot;
     if (member) changed(member.session);
@@ -108,34 +125,9 @@ export function dismissPages(tabId: number): void {
 export const pagesOf = (tabId: number): Page[] =>
   [...pages.values()].filter((page) => page.tabId === tabId);
 
-async function inject(tabId: number, frameId: number): Promise<void> {
-  const where = { target: { tabId, frameIds: [frameId] }, injectImmediately: true };
-  await Promise.all([
-    chrome.scripting.executeScript({ ...where, files: ["companion.js"], world: "MAIN" }),
-    chrome.scripting.executeScript({ ...where, files: ["page.js"] }),
-  ]);
-}
-
-/** The sooner the companion runs, the more of a page's loading it sees. */
-export async function injectEarly(member: Member, url: string): Promise<void> {
-  const origin = URL.parse(url)?.origin ?? "";
-  if (!member.admittedOrigins.includes(origin) || !(await hasAccess(url))) return;
-  // If this fails, so will the read that follows, and that reports it.
-  if (members.get(member.tabId) === member) await inject(member.tabId, 0).catch(() => {});
-}
-
-/** Notes that the host's policy has let this member go to an origin. */
-export function admitOrigin(member: Member, url: string): void {
-  const origin = URL.parse(url)?.origin ?? "";
-  member.admittedOrigins = [
-    origin,
-    ...member.admittedOrigins.filter((known) => known !== origin),
-  ].slice(0, 5);
-}
-
 /** The script of exactly this document, injected if need be. */
 export async function pageOf(member: Member, frameId: number, document: string): Promise<Page> {
-  const deadline = Date.now() + CONNECT_MS;
+  const deadline = Date.now() + SILENCE_MS;
   let injected = false;
   let refusal: unknown = null;
   for (;;) {
@@ -147,7 +139,7 @@ export async function pageOf(member: Member, frameId: number, document: string):
       throw new Failure("generation_changed", "The tab has moved on to another page.");
     }
     if (refusal) throw new Failure("no_access", `Chrome lets no script run there (${refusal}).`);
-    if (Date.now() > deadline) throw new Failure("observer_stale", "The page does not respond.");
+    if (Date.now() > deadline) throw pageHung();
     if (!injected) {
       gate(member.session, member.key);
       injected = true;
@@ -166,19 +158,20 @@ export function send<R extends PageRequest>(
   timeoutMs = ANSWER_MS + ("wait_ms" in request ? request.wait_ms : 0),
 ): Promise<PageAnswers[R["op"]]> {
   const id = ++lastRequest;
-  // A hidden tab's own timers are throttled, so it waits by our clock.
-  const clock = setInterval(() => post(page.port, { type: "tick" }), TICK_MS);
-  let timer: number | undefined;
+  const deadline = Date.now() + timeoutMs;
+  page.hungAfter = Math.max(page.hungAfter, Date.now() + SILENCE_MS);
+  let clock: number | undefined;
   return new Promise<PageAnswers[R["op"]]>((resolve, reject) => {
-    const late = () =>
-      reject(new Failure("observer_stale", "The page does not respond: it is busy or has hung."));
-    timer = setTimeout(late, timeoutMs);
+    // A hidden tab's own timers are throttled, so it waits by our clock.
+    clock = setInterval(() => {
+      if (Date.now() > Math.min(deadline, page.hungAfter)) reject(pageHung());
+      else post(page.port, { type: "tick" });
+    }, TICK_MS);
     page.waiting.set(id, { resolve: resolve as (answer: unknown) => void, reject });
     if (!post(page.port, { type: "request", id, request })) reject(pageGone());
   }).finally(() => {
     page.waiting.delete(id);
     clearInterval(clock);
-    clearTimeout(timer);
   });
 }
 

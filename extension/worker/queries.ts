@@ -1,8 +1,9 @@
 // Commands that look at a page and change nothing.
 import { Failure } from "../shared/failure";
 import type { AskPage, ChildFrames, MapFrames, PageAnswer } from "../shared/protocol";
+import { hasAccess } from "./injecting";
 import { isNavigating } from "./navigation";
-import { hasAccess, pageOf, send } from "./pages";
+import { pageOf, send } from "./pages";
 import { gate, nextChange } from "./state";
 
 const SLOT_MS = 300;

@@ -2,6 +2,7 @@
 // a Saved Tab Group chip behind.
 import { editing, inTurn, liveGroup, liveTab } from "./editing";
 import { paint } from "./groups";
+import { unregisterAll } from "./injecting";
 import { depart } from "./membership";
 import { save, topDocument } from "./mirror";
 import { holdsUnsentInput } from "./pages";
@@ -83,4 +84,5 @@ export function release(id: string, closing: boolean): Promise<void> {
 function forgetSession(id: string): void {
   for (const [tabId, former] of formers) if (former.member.session === id) formers.delete(tabId);
   sessions.delete(id);
+  if (!sessions.size) void unregisterAll();
 }

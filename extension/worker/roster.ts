@@ -1,13 +1,36 @@
 // Lists a session's members as Chrome has them now.
 import type { Member as Listed, ListTabs, Roster } from "../shared/protocol";
-import { editing, liveTab } from "./editing";
+import { editing, liveTab, sleep } from "./editing";
 import { expand } from "./groups";
+import { hasAccess } from "./injecting";
 import { expectNavigation, isNavigating } from "./navigation";
-import { hasAccess } from "./pages";
 import { findMember, formersOf, type Member, membersOf, nextChange, sessions } from "./state";
 
 const RECHECK_MS = 50;
 let sequence = 0;
+
+/** Chrome names the file only with the optional `downloads` permission. */
+async function downloadFrom(url: string): Promise<string | null> {
+  const search = { startedAfter: new Date(Date.now() - 5000).toISOString() };
+  for (let tries = 0; chrome.downloads && tries < 20; tries++) {
+    const found = (await chrome.downloads.search(search)).find(
+      (item) => item.url === url || item.finalUrl === url,
+    );
+    if (found?.filename) return found.filename.replace(/.*[\\/]/, "");
+    await sleep(25);
+  }
+  return null;
+}
+
+const downloads = new WeakMap<Member, { url: string; name: Promise<string | null> }>();
+
+function downloadOf(member: Member): Promise<string | null> | null {
+  const url = member.abortedUrl;
+  if (member.loadError !== "net::ERR_ABORTED") downloads.delete(member);
+  else if (downloads.get(member)?.url !== url)
+    downloads.set(member, { url, name: downloadFrom(url) });
+  return downloads.get(member)?.name ?? null;
+}
 
 async function describe(member: Member): Promise<Listed | null> {
   const [tab, frame] = await Promise.all([
@@ -26,6 +49,9 @@ async function describe(member: Member): Promise<Listed | null> {
     asleep: tab.discarded || tab.frozen,
     load_error: member.loadError,
     from_form: member.fromForm,
+    touched: member.touched,
+    active: tab.active,
+    download: await downloadOf(member),
     access: await hasAccess(url),
   };
 }

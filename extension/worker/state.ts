@@ -27,11 +27,15 @@ export interface Member {
   home: Home | null;
   openedByAgent: boolean;
   seenByUser: boolean;
+  /** The user has typed or clicked in it, so it is theirs until they hand it back. */
+  touched: boolean;
   /** We are moving it, so its group events are ours and not the user's. */
   moving: boolean;
   grouped: boolean;
   document: string;
   loadError: string | null;
+  /** The address of the last load that gave no page. */
+  abortedUrl: string;
   fromForm: boolean;
   navigating: boolean;
   lastActedAt: number;

@@ -3,17 +3,13 @@ import time
 import pytest
 
 from tests.support.client import ref_of
-from tests.support.model import click
+from tests.support.model import click, type_in
 from tests.support.web import Response, Site
 
 FORM = """<form method=post action=/sent><label>Name <input name=name value=old></label>
 <label>Note <textarea name=note>a</textarea></label><label>Day <input type=date name=day></label>
 <label>Size <select name=size><option>Small<option value=L>Large</select></label>
 <label><input type=checkbox name=gift> Gift</label><button>Go</button></form>"""
-
-
-def type_in(name, text, **more):
-    return {"do": "type", "name": name, "text": text, **more}
 
 
 def test_one_call_fills_and_sends_a_form(agent, site):
@@ -72,7 +68,7 @@ def test_the_reply_waits_for_the_request_that_the_click_began(agent, site):
     agent("navigate", url=site.page("/", page))
     reply = agent.act(click("Load"))
     assert "arrived" in reply
-    assert "still loading" not in reply
+    assert "Still loading" not in reply
 
 
 def test_scrolling_moves_the_view_or_the_scroller_that_is_named(agent, site):
@@ -135,7 +131,7 @@ def test_a_name_must_match_exactly_one_control(agent, site):
     agent(
         "navigate", url=site.page("/", "<li>Ann <button>Edit</button><li>Bob <button>Edit</button>")
     )
-    assert "Ann; button Bob" in agent.act_fails("bad_arguments", click("Edit"))
+    assert 'Bob button "Edit" [e2]' in agent.act_fails("ambiguous", click("Edit"))
     agent.act_fails("target_missing", click("Save"))
 
 

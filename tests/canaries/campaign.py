@@ -81,8 +81,8 @@ class Campaign:
         self.counts["duplicates"] += self.orders(note) > 1
         self.counts["wrongly reported"] += not helped and self.orders(note) != 1
         self.counts["lost messages"] += self.panel.texts(".said") != [f"order {note}"]
-        self.panel.click("[aria-label^='Close this session']")
-        until(lambda: not self.browser.home.stored("sessions", "NOT closed"))
+        for record in self.browser.home.stored("sessions", "NOT closed"):
+            self.browser.close_session(record.id)
         self.browser.chrome("tabs.remove", [tab["id"] for tab in self.browser.tabs()[1:]])
         return not helped
 

@@ -204,7 +204,7 @@ class Controls:
 
 
 class Chromium(Controls):
-    def __init__(self, home, *, access=ALL_SITES, host=True, awaited=True, display=None):
+    def __init__(self, home, *, access=ALL_SITES, own=False, host=True, awaited=True, display=None):
         user_data = home.path / "user data"
         if host:
             with home.active():
@@ -213,8 +213,9 @@ class Chromium(Controls):
         command = [
             home.browser,
             f"--user-data-dir={user_data}",
-            f"--load-extension={extension_folder()}",
+            f"--load-extension={extension_folder(own=own)}",
             "--no-first-run",
+            "--enable-features=WebMCP",
             "--window-size=1280,800",
             "--window-position=0,0",
             *([] if display else ["--headless=new"]),
@@ -231,7 +232,7 @@ class Chromium(Controls):
         self.worker()
         # Without developer mode, an unpacked extension that reloads is turned off.
         self.manage("updateProfileConfiguration", {"inDeveloperMode": True})
-        if access:
+        if access and not own:
             self.grant(access)
         if host and awaited:
             self.host_pid()

@@ -30,7 +30,7 @@ def tab_of(text):
 
 
 class Client:
-    def __init__(self, browser, name="tests", kind="mcp", **sites):
+    def __init__(self, browser, name="tests", kind="mcp", files=(), **sites):
         self.session = secrets.token_hex(16)
         self.events = []
         attach = Attach(
@@ -39,6 +39,7 @@ class Client:
             kind=kind,
             name=name,
             sites=SiteLevels(**sites),
+            files=list(files),
             has_terminal=False,
             after=0,
         )

@@ -50,6 +50,8 @@ class Home:
             **{name: value for name, value in os.environ.items() if not name.startswith(foreign)},
             "TABWITNESS_HOME": str(path),
             "TABWITNESS_BROWSER": str(self.browser),
+            # Downloads go here.
+            "HOME": str(path),
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
         }
 

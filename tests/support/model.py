@@ -21,6 +21,10 @@ def call(name, /, **arguments):
     return Call(name, arguments)
 
 
+def type_in(name, text, **more):
+    return {"do": "type", "name": name, "text": text, **more}
+
+
 def click(name, **more):
     return {"do": "click", "name": name, **more}
 

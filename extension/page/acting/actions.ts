@@ -6,25 +6,33 @@ import type {
   Gesture,
   Outcome,
   RecallAction,
+  Spot,
   Ticket,
   Travel,
 } from "../../shared/protocol";
+import { inputBehind } from "../controls";
 import { focused, within } from "../dom";
 import { currentToken, instance } from "../generation";
 import { elementOf } from "../refs";
+import { runTool, toolFor } from "../webmcp";
 import {
+  isCustomSlider,
+  prepareSlide,
   requireCheckable,
   requireOption,
   selectCustom,
   selectNative,
   setChecked,
 } from "./choosing";
+import { drag, dropPoint, fileInputOf, prepareUpload } from "./dragging";
+import { copyHoverRules } from "./hovering";
 import { parseChord, pressKey } from "./keyboard";
-import { aimAt, click, focus } from "./pointer";
-import { factsOf } from "./resolve";
+import { type Aim, aimAt, click, doubleClick, focus, moveTo, rightClick } from "./pointer";
+import { factsOf, toolFacts } from "./resolve";
 import { scroll } from "./scrolling";
-import { checkAfterwards, stir, watchAction } from "./settle";
-import { requireField, type } from "./typing";
+import { awaitResult, checkAfterwards, stir, watchAction } from "./settle";
+import { elementAtSpot } from "./spots";
+import { requireField, surfaceOf, type } from "./typing";
 
 type Run = () => void | Promise<void>;
 
@@ -35,9 +43,26 @@ const MEMORY_MS = 60 * 60_000;
 /** The outcome is null while the action runs. */
 const seen = new Map<string, { expires: number; outcome: Outcome | null }>();
 
+/** An editor's real input is often a speck inside it, and people click the editor. */
+function aimFor(element: Element, { verb, at }: Gesture): Aim {
+  if (at.x !== null && at.y !== null) return { target: element, clientX: at.x, clientY: at.y };
+  return aimAt(verb === "type" ? surfaceOf(element) : element);
+}
+
+function prepareDrag(aim: Aim, to: Spot | null): Run {
+  const point = to && to.x !== null && to.y !== null ? { clientX: to.x, clientY: to.y } : null;
+  const onto = to && !point ? elementAtSpot(to) : null;
+  return () => drag(aim, () => point ?? dropPoint(aim, onto ?? aim.target));
+}
+
 /** Every check comes before the first event, so a refusal means that nothing was done. */
-function prepare(element: Element, gesture: Gesture): Run {
+function prepare(element: Element, { gesture, files }: Act): Run {
   const { verb, text } = gesture;
+  if (verb === "page_tool") {
+    const input = JSON.parse(text);
+    const tool = toolFor(gesture.at.name, input);
+    return () => awaitResult(runTool(tool, input));
+  }
   if (verb === "scroll") {
     return () => {
       checkAfterwards(() => null);
@@ -46,17 +71,34 @@ function prepare(element: Element, gesture: Gesture): Run {
   }
   if (verb === "press") {
     const chord = parseChord(text);
-    if (!within(focused(), element)) aimAt(element);
+    if (!within(focused(), element)) aimAt(surfaceOf(element));
     return () => {
       if (!within(focused(), element)) focus(element);
       pressKey(chord);
     };
   }
-  const aim = aimAt(element);
+  const aim = aimFor(element, gesture);
   switch (verb) {
     case "click":
+      if (fileInputOf(element) === (inputBehind(element) ?? element)) {
+        throw new Failure(
+          "rejected",
+          "Chrome opens its file picker only for a person. Use upload.",
+        );
+      }
       return () => click(aim);
+    case "double_click":
+      return () => doubleClick(aim);
+    case "right_click":
+      return () => rightClick(aim);
+    case "hover":
+      return () => copyHoverRules(element).then(() => moveTo(aim));
+    case "drag":
+      return prepareDrag(aim, gesture.to);
+    case "upload":
+      return prepareUpload(aim, element, files);
     case "type": {
+      if (isCustomSlider(element)) return prepareSlide(element, text);
       const field = requireField(element, text);
       return () => type(aim, field, gesture);
     }
@@ -102,10 +144,12 @@ export function act(request: Act): Promise<Outcome> {
       throw new Failure("generation_changed", "The page changed just before the action.");
     }
     const element = elementOf(request.ref);
-    if (factsOf(element, request.gesture).seal !== request.seal) {
+    const { gesture } = request;
+    const facts = gesture.verb === "page_tool" ? toolFacts(gesture) : factsOf(element, gesture);
+    if (facts.seal !== request.seal) {
       throw new Failure("generation_changed", "The values changed just before the action.");
     }
-    const run = prepare(element, request.gesture);
+    const run = prepare(element, request);
     watchAction(request.ticket.id, element, request.gesture.confirm);
     return run;
   });

@@ -46,7 +46,11 @@ export class ChangeLog {
   private readonly observer: MutationObserver;
 
   constructor(target: Element, onMutation: () => void) {
-    this.observer = new MutationObserver((records) => {
+    this.observer = new MutationObserver((all) => {
+      const records = all.filter(
+        ({ attributeName }) => !attributeName?.startsWith("data-tabwitness"),
+      );
+      if (!records.length) return;
       this.records.push(...records.slice(0, Math.max(0, MOST_RECORDS - this.records.length)));
       onMutation();
     });

@@ -1,15 +1,16 @@
-// Lists and checkboxes, native and custom.
+// Lists, checkboxes and sliders, native and custom.
 import { Failure } from "../../shared/failure";
 import { checkedState, describe, nameOf, rawValue } from "../controls";
-import { clip, focused, isShown, quote } from "../dom";
+import { clip, focused, isShown, lineage, quote } from "../dom";
 import { fold } from "../seeing/find";
 import { nextTask, until } from "../waiting";
-import { announceValue, takesText } from "./keyboard";
+import { announceValue, pressKey, takesText } from "./keyboard";
 import { type Aim, aimAt, click, focus } from "./pointer";
 import { checkAfterwards } from "./settle";
 import { insertText } from "./typing";
 
 const OPENS_MS = 400;
+const MOST_SLIDER_STEPS = 2000;
 const FILTERS_MS = 2500;
 
 /** The option with exactly this label, or else the only one that holds it. */
@@ -64,6 +65,7 @@ export async function selectCustom(aim: Aim, element: Element, label: string): P
   const others = new Set(open ? [] : shown());
   const options = () => shown().filter((option) => !others.has(option));
   const exact = () => options().find((option) => fold(nameOf(option)) === fold(label));
+  const before = rawValue(element);
   if (!open) await click(aim);
   await until(() => options().length, OPENS_MS);
   if (!exact() && takesText(focused())) {
@@ -76,7 +78,23 @@ export async function selectCustom(aim: Aim, element: Element, label: string): P
     exact() || !options().length || takesText(focused()) ? FILTERS_MS : 0,
   );
   if (!option) throw noSuchOption(element, label, options().map(nameOf));
+  const chosen = fold(nameOf(option));
   await click(aimAt(option));
+  checkAfterwards(() => {
+    if (!element.isConnected || (option.isConnected && option.ariaSelected === "true")) return null;
+    const widget = lineage(element)
+      .slice(0, 4)
+      .findLast((node) => node !== document.body && node !== document.documentElement);
+    const shows = fold(
+      `${rawValue(element) ?? ""} ${widget instanceof HTMLElement ? widget.innerText : ""}`,
+    );
+    // A list may show a choice more briefly than it offered it.
+    const kept =
+      shows.includes(chosen) || shows.includes(fold(label)) || rawValue(element) !== before;
+    return kept
+      ? null
+      : `The page did not keep the choice: ${describe(element)} is ${quote(rawValue(element) ?? "")}.`;
+  });
 }
 
 export function requireCheckable(element: Element): void {
@@ -92,4 +110,28 @@ export async function setChecked(aim: Aim, element: Element, wanted: boolean): P
       ? null
       : `${describe(element)} is still ${wanted ? "unchecked" : "checked"}.`,
   );
+}
+
+export const isCustomSlider = (element: Element): boolean =>
+  element.role === "slider" && !(element instanceof HTMLInputElement);
+
+/** Steps by the arrow keys, which every such slider takes: https://www.w3.org/WAI/ARIA/apg/patterns/slider/ */
+export function prepareSlide(slider: Element, text: string): () => Promise<void> {
+  const wanted = Number(text);
+  if (!text.trim() || Number.isNaN(wanted))
+    throw new Failure("bad_arguments", `${describe(slider)} takes a number.`);
+  const gap = () => wanted - Number(slider.ariaValueNow);
+  return async () => {
+    focus(slider);
+    const direction = Math.sign(gap());
+    for (let presses = 0; gap() * direction > 0 && presses < MOST_SLIDER_STEPS; presses++) {
+      const before = gap();
+      pressKey({ key: direction > 0 ? "ArrowRight" : "ArrowLeft" });
+      await nextTask();
+      if (!(await until(() => gap() !== before, OPENS_MS))) break;
+    }
+    checkAfterwards(() =>
+      gap() === 0 ? null : `${describe(slider)} stopped at ${slider.ariaValueNow}.`,
+    );
+  };
 }

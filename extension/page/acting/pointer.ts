@@ -5,6 +5,7 @@ import { CONTROLS, describe, isDisabled } from "../controls";
 import { elementAt, focused, isShown, lineage, within } from "../dom";
 import { coverAt } from "../seeing/visibility";
 import { nextTask } from "../waiting";
+import { markHovered } from "./hovering";
 import { stir } from "./settle";
 
 export interface Aim {
@@ -111,6 +112,7 @@ export function moveTo(aim: Aim): void {
     }
   }
   hovered = path;
+  markHovered(path);
   both("move", aim.target, {});
 }
 
@@ -162,4 +164,17 @@ export async function click(aim: Aim, detail = 1): Promise<void> {
   await nextTask();
   release(aim, withMouse, { detail });
   if (aim.target.isConnected) withFocusEvents(() => pointer("click", aim, { detail }));
+}
+
+export async function doubleClick(aim: Aim): Promise<void> {
+  await click(aim);
+  await click(aim, 2);
+  pointer("dblclick", aim, { detail: 2 });
+}
+
+export function rightClick(aim: Aim): void {
+  moveTo(aim);
+  const withMouse = press(aim, { button: 2, buttons: 2 });
+  pointer("contextmenu", aim, { button: 2 });
+  release(aim, withMouse, { button: 2 });
 }

@@ -1,13 +1,11 @@
 // Finds the element of a step, and describes what the step would do, for the host to judge.
-import { Failure } from "../../shared/failure";
 import type { Gesture, Resolve, Target } from "../../shared/protocol";
-import { isCardField, isPassword, isSecret, nameOf, roleOf } from "../controls";
-import { clip, focused, lineage, quote } from "../dom";
-import { contextOf, locatorOf } from "../locator";
-import { controlRef, elementOf, placeRef } from "../refs";
-import { fold } from "../seeing/find";
-import { type Control, walk } from "../seeing/walk";
+import { isCardField, isPassword, isSecret, learnListeners, nameOf, roleOf } from "../controls";
+import { clip, focused, lineage } from "../dom";
+import { locatorOf } from "../locator";
+import { controlRef, placeRef } from "../refs";
 import { isCaptcha, pageState } from "../signs";
+import { formOfTool, refreshTools, toolFor } from "../webmcp";
 import {
   amountsNear,
   defaultButton,
@@ -21,32 +19,12 @@ import {
   valuesIn,
 } from "./forms";
 import { parseChord, takesText } from "./keyboard";
+import { elementAtSpot } from "./spots";
 import { strayedActions } from "./strays";
-
-/** Null if nothing here has the name; another frame may. */
-function named(name: string, role: string | null): Element | null {
-  const wanted = fold(name);
-  const controls = walk(document.documentElement)
-    .flatMap((line) => line.parts)
-    .filter((part): part is Control => typeof part !== "string" && (!role || part.role === role));
-  const loosely = (text: string) => fold(text).replace(/[\s:*]+$/, "");
-  const exact = controls.filter(({ element }) => fold(nameOf(element)) === wanted);
-  const found = exact.length
-    ? exact
-    : controls.filter(({ element }) => loosely(nameOf(element)) === loosely(name));
-  if (found.length < 2) return found[0]?.element ?? null;
-  const choices = found
-    .slice(0, 6)
-    .map(({ element, role }) => `${role} ${clip(contextOf(element), 40)}`.trim());
-  throw new Failure(
-    "bad_arguments",
-    `${found.length} controls are named ${quote(name)}: ${choices.join("; ")}. Use find and give a ref.`,
-  );
-}
 
 /** Whether the gesture presses something, as opposed to filling it in or moving about. */
 function activates(element: Element, { verb, text }: Gesture): boolean {
-  if (verb !== "press") return verb === "click" && !takesText(element);
+  if (verb !== "press") return /^(double_)?click$/.test(verb) && !takesText(element);
   const { key, ctrlKey, metaKey } = parseChord(text);
   if (key === "Enter") return true;
   return takesText(element)
@@ -88,8 +66,7 @@ export function factsOf(element: Element, gesture: Gesture): Facts {
   const byEnter = active && gesture.verb === "press" && submitsOnEnter(element);
   const form = formOf(element);
   // A ref may be to something inside the button or link that does the work.
-  const inner =
-    lineage(element).find((node) => node.matches("a[href],button,input,label")) ?? element;
+  const inner = lineage(element).find((node) => node.matches("label") || roleOf(node)) ?? element;
   const behind =
     inner instanceof HTMLLabelElement && inner.control && isSubmitter(inner.control)
       ? inner.control
@@ -108,6 +85,7 @@ export function factsOf(element: Element, gesture: Gesture): Facts {
   const facts = {
     locator: locatorOf(pressed),
     activates: active,
+    writes: false,
     submits,
     link: isLink && /^https?:/.test(pressed.href) ? pressed.href : null,
     values: sendsFields ? valuesIn(scope) : [],
@@ -124,22 +102,45 @@ export function factsOf(element: Element, gesture: Gesture): Facts {
   return { ...facts, hints: hintsOf(pressed), seal };
 }
 
-function elementFor({ ref, name, role, gesture }: Resolve): Element {
-  if (ref !== null) return elementOf(ref);
-  if (name === null) return gesture.verb === "press" ? focused() : document.body;
-  const element = named(name, role);
-  if (element) return element;
-  throw new Failure(
-    "target_missing",
-    `No ${role ?? "control"} is named ${quote(name)}. Use find or take_snapshot.`,
-  );
+export function toolFacts({ at, text }: Gesture): Facts {
+  const input = JSON.parse(text);
+  const tool = toolFor(at.name, input);
+  const form = formOfTool(tool);
+  const facts = {
+    locator: { role: "page tool", name: tool.name, context: "" },
+    activates: true,
+    writes: tool.annotations?.readOnlyHint !== true,
+    submits: form && formFacts(form, form),
+    link: null,
+    values: Object.entries(input)
+      .sort()
+      .map(([label, value]) => ({ label, value: JSON.stringify(value) })),
+    amounts: [],
+    secret: false,
+    credentials: form !== null && fieldsIn(form).some(isPassword),
+    guarded: form && fieldsIn(form).some(isCardField) ? ("card" as const) : null,
+  };
+  return { ...facts, hints: "", seal: digest(JSON.stringify(facts)) };
 }
 
-export function resolve(request: Resolve): Target {
-  const element = elementFor(request);
+export async function resolve({ gesture }: Resolve): Promise<Target> {
+  const rest = () => ({ strayed: strayedActions(), page: pageState() });
+  if (gesture.verb === "page_tool") {
+    await refreshTools();
+    const facts = toolFacts(gesture);
+    return {
+      ref: placeRef(document.body),
+      role: facts.locator.role,
+      name: facts.locator.name,
+      ...facts,
+      ...rest(),
+    };
+  }
+  learnListeners();
+  const element =
+    elementAtSpot(gesture.at) ?? (gesture.verb === "press" ? focused() : document.body);
   const role = roleOf(element);
-  const name = role ? nameOf(element) : "";
-  const ref = request.ref ?? (role ? controlRef(element, role, name) : placeRef(element));
-  const facts = factsOf(element, request.gesture);
-  return { ref, role: role ?? "", name, ...facts, strayed: strayedActions(), page: pageState() };
+  const name = role ? nameOf(element) : (gesture.at.name ?? "");
+  const ref = gesture.at.ref ?? (role ? controlRef(element, role, name) : placeRef(element));
+  return { ref, role: role ?? (name && "text"), name, ...factsOf(element, gesture), ...rest() };
 }

@@ -15,18 +15,22 @@ function scrollerFor(element: Element): Element {
   return inner(elementAt(innerWidth / 2, innerHeight / 2)) ?? root;
 }
 
+export function moveScroller(scroller: Element, top: number): void {
+  const isRoot = scroller === document.scrollingElement;
+  scroller.scrollTo({ top, behavior: "instant" });
+  // The real event waits for a frame, which a hidden tab never draws.
+  (isRoot ? document : scroller).dispatchEvent(new Event("scroll", { bubbles: isRoot }));
+}
+
 /** With no direction, brings the element on to the screen. */
 export function scroll(element: Element, direction: string): void {
   const scroller = scrollerFor(element);
-  const isRoot = scroller === document.scrollingElement;
-  const page = (isRoot ? innerHeight : scroller.clientHeight) * PAGE;
+  if (!direction) element.scrollIntoView({ block: "start", behavior: "instant" });
   const { scrollTop, scrollHeight } = scroller;
+  const page = Math.min(innerHeight, scroller.clientHeight) * PAGE;
   const top = { up: scrollTop - page, down: scrollTop + page, top: 0, end: scrollHeight }[
     direction
   ];
   stir();
-  if (top === undefined) element.scrollIntoView({ block: "start", behavior: "instant" });
-  else scroller.scrollTo({ top, behavior: "instant" });
-  // The real event waits for a frame, which a hidden tab never draws.
-  (isRoot ? document : scroller).dispatchEvent(new Event("scroll", { bubbles: isRoot }));
+  moveScroller(scroller, top ?? scrollTop);
 }

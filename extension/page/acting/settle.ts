@@ -1,7 +1,9 @@
 // Waits for what an action or a page load set off, and no longer.
 import type { Dialog, Effects, Traffic } from "../../shared/protocol";
-import { orders, reports } from "../companion/channel";
+import { orders, reports, type WatchState } from "../companion/channel";
 import { clip, quote, tidy } from "../dom";
+import { finishAnimations } from "../drawing";
+import { errorsSince, logPosition } from "../log";
 import { nextTask, pause, until, wake } from "../waiting";
 import { ChangeLog } from "./changes";
 import { closeSpan, noteReported, openSpan } from "./strays";
@@ -10,7 +12,6 @@ import { closeSpan, noteReported, openSpan } from "./strays";
 const GRACE_MS = 120;
 const LOAD_EVENT_MS = 1000;
 const LOAD_WORK_MS = 2500;
-const SHORT_ANIMATION_MS = 1000;
 /** The page gets its dialogs back even if the host never asks what happened. */
 const WATCH_MS = 15_000;
 const MOST_REPORTS = 50;
@@ -20,14 +21,21 @@ export type Check = () => string | null;
 
 class Watch {
   readonly traffic = new Map<number, Traffic>();
-  readonly dialogs: Dialog[] = [];
+  readonly downloads: string[] = [];
+  readonly logPosition = logPosition();
+  readonly dialogsBefore = dialogs.length;
   readonly newTabs: string[] = [];
   busy = false;
   later = false;
   leaving = false;
   changes: ChangeLog | null = null;
   check: Check | null = null;
+  /** A page tool that has not returned yet. */
+  running = false;
+  result: string | null = null;
   private readonly timer = setTimeout(stopWatching, WATCH_MS);
+
+  constructor(readonly confirm: boolean) {}
 
   stop(): void {
     clearTimeout(this.timer);
@@ -35,31 +43,54 @@ class Watch {
   }
 
   get showedSomething(): boolean {
-    const told = this.dialogs.length + this.newTabs.length + this.traffic.size > 0;
+    const told =
+      dialogs.length -
+        this.dialogsBefore +
+        this.newTabs.length +
+        this.downloads.length +
+        this.traffic.size >
+      0;
     return told || this.leaving || this.check !== null || this.changes?.mutated === true;
   }
 }
 
 let watch: Watch | null = null;
 let loadAwaited = false;
+/** Dialogs that no reply has told of yet. */
+const dialogs: Dialog[] = [];
 
-export function stopWatching(): void {
-  watch?.stop();
+const order = (state: Partial<WatchState>): void =>
+  orders.send({
+    type: "watch",
+    watch: { member: true, on: false, loading: false, confirm: false, ...state },
+  });
+
+function stopWatching(): void {
+  if (!watch) return;
+  watch.stop();
   watch = null;
   closeSpan();
-  orders.send({ type: "rest" });
+  order({});
+}
+
+export function leaveGroup(): void {
+  stopWatching();
+  order({ member: false });
 }
 
 function startWatching(loading: boolean, confirm: boolean): Watch {
   stopWatching();
-  watch = new Watch();
-  orders.send({ type: "watch", loading, confirm });
+  watch = new Watch(confirm);
+  order({ on: true, loading, confirm });
   return watch;
 }
 
 export function watchLoad(): void {
-  startWatching(true, false);
+  if (loadAwaited) order({});
+  else startWatching(true, false);
 }
+
+export const watchedAction = (): { confirm: boolean } | null => (watch?.changes ? watch : null);
 
 export function watchAction(action: string, target: Element, confirm: boolean): void {
   loadAwaited = true;
@@ -90,40 +121,52 @@ export function noteNewTab(url: string): boolean {
   return true;
 }
 
+export function noteDownload(name: string): void {
+  watch?.downloads.push(clip(tidy(name), 200));
+}
+
+export function noteDialog(dialog: Dialog): void {
+  if (dialogs.length < MOST_REPORTS)
+    dialogs.push({ ...dialog, text: clip(tidy(dialog.text), 500) });
+}
+
+export function awaitResult(result: Promise<string>): void {
+  const current = watch;
+  if (!current) return;
+  current.running = true;
+  current.check = () => null;
+  const failed = (error: unknown) => {
+    current.check = () => `The tool failed: ${clip(tidy(String(error)), 300)}`;
+    return null;
+  };
+  void result.catch(failed).then((text) => {
+    Object.assign(current, { running: false, result: text });
+    stir();
+  });
+}
+
 reports.listen((report) => {
+  if (report.type === "dialog") noteDialog(report.dialog);
   if (!watch) return;
   if (report.type === "load") {
     watch.busy = report.busy === true;
     watch.later = report.later === true;
     if (!watch.busy) wake();
   } else if (report.type === "open") noteNewTab(String(report.url));
-  else if (report.type === "dialog" && watch.dialogs.length < MOST_REPORTS) {
-    watch.dialogs.push({ ...report.dialog, text: clip(tidy(report.dialog.text), 500) });
-  } else if (report.type === "request") {
+  else if (report.type === "request") {
     noteReported(report.url);
     const room = watch.traffic.has(report.id) || watch.traffic.size < MOST_REPORTS;
     if (report.traffic && room) watch.traffic.set(report.id, report.traffic);
   }
 });
 
-/** A dialog that is still sliding in is not yet where it will be. Returns whether there was one. */
-function finishAnimations(): boolean {
-  const short = document.getAnimations().filter((animation) => {
-    const end = Number(animation.effect?.getComputedTiming().endTime);
-    return (
-      animation.playState === "running" && animation.playbackRate !== 0 && end <= SHORT_ANIMATION_MS
-    );
-  });
-  for (const animation of short) animation.finish();
-  return short.length > 0;
-}
-
 export async function settle(waitMs: number): Promise<Effects> {
   const current = watch ?? startWatching(false, false);
   const deadline = performance.now() + waitMs;
   const left = () => deadline - performance.now();
   const quiet = () =>
-    current.leaving || (!current.busy && (!current.later || current.showedSomething));
+    current.leaving ||
+    (!current.busy && !current.running && (!current.later || current.showedSomething));
   await nextTask();
   await until(quiet, left());
   if (!current.showedSomething) {
@@ -137,15 +180,20 @@ export async function settle(waitMs: number): Promise<Effects> {
   // The worker follows only the top frame's navigations, so a child frame answers by going away.
   if (current.leaving && window !== top) await pause(left());
   if (!current.leaving && finishAnimations()) {
+    // Their end events come with the next frame, and may remove what has just faded out.
+    await pause(20);
     stir();
     await until(quiet, left());
   }
   const effects = {
     leaving: current.leaving,
-    busy: current.busy && !current.leaving,
+    busy: (current.busy || current.running) && !current.leaving,
     rejected: current.leaving ? null : (current.check?.() ?? null),
     traffic: [...current.traffic.values()],
-    dialogs: current.dialogs,
+    dialogs: dialogs.splice(0),
+    downloads: current.downloads,
+    errors: errorsSince(current.logPosition),
+    result: current.result,
     new_tabs: current.newTabs,
     changes: current.changes?.summary() ?? null,
   };
@@ -164,9 +212,12 @@ export async function awaitLoad(waitMs: number): Promise<string> {
     finishAnimations();
     if (watch === current) stopWatching();
   }
-  const notes = loadAwaited
-    ? []
-    : (current?.dialogs ?? []).map(({ text }) => `The page showed ${quote(text)}.`);
+  const notes = dialogs
+    .splice(0)
+    .map(
+      ({ text, accepted }) =>
+        `The page showed a dialog: ${quote(text)}.${accepted ? "" : " It was declined."}`,
+    );
   if (document.readyState === "loading" || (!loadAwaited && current?.busy))
     notes.push("Still loading.");
   loadAwaited = true;

@@ -3,11 +3,11 @@
 // JavaScript has no async context, so we go by time: for a few tasks after the action, and after
 // each piece of its work ends, whatever starts is the action's. That window is about a
 // millisecond, which tickers and polls rarely hit.
-import { reports } from "./channel";
+import { reports, type WatchState } from "./channel";
 
 const WINDOW_TASKS = 3;
 
-export const watch = { on: false, loading: false, confirm: false };
+export const watch: WatchState = { member: false, on: false, loading: false, confirm: false };
 /** How many pieces of work lie between the action and what is running now. */
 export let depth = 0;
 
@@ -66,7 +66,7 @@ export function asForeign(callback: () => void): void {
   }
 }
 
-export function setWatch(next: typeof watch): void {
+export function setWatch(next: WatchState): void {
   Object.assign(watch, next);
   pending.clear();
   stir(0);

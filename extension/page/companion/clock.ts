@@ -15,6 +15,7 @@ interface Scheduled {
   finish: (() => void) | null;
 }
 
+let grewAt = 0;
 const timers = new Map<number, Scheduled>();
 const frames = new Map<number, Scheduled>();
 
@@ -29,6 +30,21 @@ function fire({ finish }: Scheduled, callback: () => void): void {
   finish?.();
   if (finish) callback();
   else asForeign(callback);
+}
+
+/** A chain of frames is an animation, unless it is adding to the page. */
+function drawing(callback: () => void): void {
+  const observer = new MutationObserver(() => {});
+  observer.observe(document, { childList: true, subtree: true });
+  try {
+    callback();
+  } finally {
+    const grew = observer
+      .takeRecords()
+      .some(({ addedNodes, removedNodes }) => addedNodes.length > removedNodes.length);
+    observer.disconnect();
+    if (grew) grewAt = depth;
+  }
 }
 
 function canceller(table: Map<number, Scheduled>, native: (id: number) => void) {
@@ -73,9 +89,13 @@ export function installClock(): void {
     const run = (time = performance.now()) => {
       frames.delete(id);
       cancelAnimationFrame(id);
-      fire(scheduled, () => callback(time));
+      fire(scheduled, () => (scheduled.finish ? drawing(() => callback(time)) : callback(time)));
     };
-    const scheduled: Scheduled = { due: 0, run, finish: isCaused() && depth < 4 ? track() : null };
+    const scheduled: Scheduled = {
+      due: 0,
+      run,
+      finish: isCaused() && depth - (grewAt <= depth ? grewAt : 0) < 4 ? track() : null,
+    };
     const id = requestAnimationFrame(run);
     frames.set(id, scheduled);
     return id;

@@ -2,6 +2,7 @@
 import type { Traffic } from "../../shared/protocol";
 import { depth, isCaused, track, watch } from "./causes";
 import { reports } from "./channel";
+import { log } from "./console";
 
 /** A longer chain of requests is a poll. */
 const LONGEST_CHAIN = 8;
@@ -44,7 +45,12 @@ function began(method: string, address: unknown, body: unknown, beacon: boolean)
     if (watch.on) reports.send({ type: "request", id, url, traffic: null });
     return NOT_OURS;
   }
-  const facts = { method: method.toUpperCase(), beacon, graphql_query: isGraphqlQuery(body) };
+  const facts = {
+    method: method.toUpperCase(),
+    url: url.replace(/[?#].*/, "").slice(0, 200),
+    beacon,
+    graphql_query: isGraphqlQuery(body),
+  };
   const report = (state: Traffic["state"]) =>
     reports.send({ type: "request", id, url, traffic: { ...facts, state } });
   report("pending");
@@ -62,7 +68,11 @@ function watchFetch(): void {
     const request = input instanceof Request ? input : null;
     const method = options?.method ?? request?.method ?? "GET";
     const ended = began(method, request?.url ?? input, options?.body, false);
-    const fetching = fetch(input, options);
+    const fetching = fetch(input, options).catch((error) => {
+      if (error?.name !== "AbortError")
+        log("request", "failed", method, request?.url ?? String(input));
+      throw error;
+    });
     if (ended === NOT_OURS) return fetching;
     return fetching.then(
       (response) => {
@@ -101,6 +111,9 @@ function watchXhr(): void {
       ended(this.status >= 200 && this.status < 400);
     };
     this.addEventListener("readystatechange", done);
+    this.addEventListener("error", () => log("request", "failed", method, String(url)), {
+      once: true,
+    });
     send.call(this, body);
   };
 }

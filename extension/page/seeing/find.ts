@@ -3,6 +3,7 @@ import { clip, quote, tidy } from "../dom";
 import { mark, placeRef } from "../refs";
 import { renderLine, tokensIn, wordsOf } from "./render";
 import type { Seen } from "./view";
+import { scrollThrough, virtualLists } from "./virtual";
 import { type Line, walk } from "./walk";
 
 const LONGEST_LINE = 400;
@@ -34,10 +35,34 @@ function rank(line: Line, text: string, phrase: string): number {
   return text.startsWith(phrase) || text.length < phrase.length + LABEL_CHARS ? 1 : 2;
 }
 
-export function find(query: string, budget: number): Seen {
-  const lines = walk(document.documentElement);
+const foldLines = (lines: Line[]): string[] => lines.map((line) => fold(wordsOf(line)));
+
+/** Scrolls a virtual list to the phrase, if it is nowhere else, so that its row can be used. */
+export async function find(query: string, budget: number): Promise<Seen> {
   const phrase = fold(query);
-  const folded = lines.map((line) => fold(wordsOf(line)));
+  const lines = walk(document.documentElement);
+  const folded = foldLines(lines);
+  const has = (texts: string[]) => texts.some((text) => text.includes(phrase));
+  const lists = has(folded) ? [] : virtualLists(lines);
+  if (!lists.length) return matches(lines, folded, phrase, budget);
+  let [found, complete] = [false, true];
+  for (const list of lists) {
+    if (found) break;
+    const searched = await scrollThrough(list, {}, (rows) => {
+      found = has(foldLines(rows));
+      return found;
+    });
+    complete &&= searched;
+  }
+  const after = walk(document.documentElement);
+  const seen = matches(after, foldLines(after), phrase, budget);
+  const note = found
+    ? "A list was scrolled to its first match; there may be more."
+    : "A list was too long to search to its end.";
+  return found || !complete ? { ...seen, left_out: note } : seen;
+}
+
+function matches(lines: Line[], folded: string[], phrase: string, budget: number): Seen {
   const ranked = matching(folded, phrase)
     .map((i) => ({ i, rank: rank(lines[i] as Line, folded[i] ?? "", phrase) }))
     .sort((a, b) => a.rank - b.rank);

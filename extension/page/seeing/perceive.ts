@@ -1,57 +1,70 @@
 import { Failure } from "../../shared/failure";
 import type { AwaitText, Perceive, Perception } from "../../shared/protocol";
 import { awaitLoad } from "../acting/settle";
-import { isShown, quote } from "../dom";
+import { learnListeners } from "../controls";
+import { quote } from "../dom";
+import { arrivedLate, currentToken } from "../generation";
+import { wholeLog } from "../log";
+import { pulse } from "../port";
 import { pageState } from "../signs";
 import { pause } from "../waiting";
+import { listTools, refreshTools } from "../webmcp";
+import { boxes } from "./boxes";
 import { find, fold } from "./find";
-import { renderLine, renderMarkdown, wordsOf } from "./render";
+import { mainContent, pdfContent, wholePage } from "./reading";
+import { tokensIn, wordsOf } from "./render";
 import { type Seen, view } from "./view";
 import { walk } from "./walk";
 
 const MOST_ELEMENTS = 500_000;
-const MOST_CHARS = 8_000_000;
-const NAVIGATION = "nav,[role=navigation],[role=search]";
-const SURROUNDINGS = `${NAVIGATION},aside,[role=complementary],[role=banner],[role=contentinfo],:is(header,footer):not(:is(article,section) *)`;
+/** A generous allowance for walking, during which the page cannot answer. */
+const MS_PER_ELEMENT = 0.1;
+const NEEDS_SHOWING =
+  "It may draw only when its tab is visible: screenshot asks the user to show it.";
 
-function mainContent(links: boolean): string {
-  const root = document.documentElement;
-  const read = (from: Element, omit = "") =>
-    renderMarkdown(walk(from, { prose: true, omit, chars: MOST_CHARS }), links);
-  const [main, second] = [...document.querySelectorAll("main,[role=main]")].filter(isShown);
-  return (main && !second ? read(main, NAVIGATION) : read(root, SURROUNDINGS)) || read(root);
+async function viewWithTools(request: Perceive): Promise<Seen> {
+  await refreshTools();
+  const tools = request.start === null ? listTools() : [];
+  const seen = view({ ...request, budget_tokens: request.budget_tokens - tokensIn(tools.join()) });
+  const blank = !seen.text && document.hidden && arrivedLate && window === top;
+  return {
+    text: [seen.text, ...tools].join("\n").trim(),
+    left_out: blank ? `The page shows nothing. ${NEEDS_SHOWING}` : seen.left_out,
+  };
 }
 
-function wholePage(links: boolean): string {
-  return walk(document.documentElement, { chars: MOST_CHARS })
-    .map((line) => renderLine(line, { links, longestValue: 20_000 }))
-    .filter(Boolean)
-    .join("\n");
-}
-
-function look(request: Perceive): Seen {
-  if (request.mode === "state") return { text: "", left_out: "" };
+function look(request: Perceive): Seen | Promise<Seen> {
   const elements = document.all.length;
   if (elements > MOST_ELEMENTS) {
     throw new Failure("limit", `The page has ${elements} elements; the limit is ${MOST_ELEMENTS}.`);
   }
-  if (request.mode === "view") return view(request);
-  if (request.mode === "find") return find(request.query, request.budget_tokens);
-  const text = request.mode === "main" ? mainContent(request.links) : wholePage(request.links);
-  if (text.length >= MOST_CHARS) {
-    throw new Failure(
-      "limit",
-      `The page has over ${MOST_CHARS} characters. Use find or take_snapshot.`,
-    );
+  if (elements > 10_000) pulse(elements * MS_PER_ELEMENT);
+  learnListeners();
+  switch (request.mode) {
+    case "view":
+      return viewWithTools(request);
+    case "find":
+      return find(request.query, request.budget_tokens);
+    case "main":
+      return mainContent(request.links);
+    case "whole":
+      return wholePage(request.links);
+    default:
+      return { text: request.mode === "log" ? wholeLog() : boxes(), left_out: "" };
   }
-  return { text, left_out: "" };
 }
 
 export async function perceive(request: Perceive): Promise<Perception> {
-  const loading = await awaitLoad(request.wait_ms);
-  // From here on nothing is awaited, so the text and the state are of one generation.
-  const { text, left_out } = look(request);
-  return { text, left_out: [left_out, loading].filter(Boolean).join("\n"), page: pageState() };
+  const notes = request.wait_ms ? await awaitLoad(request.wait_ms) : "";
+  if (request.mode === "state") return { text: "", left_out: notes, pdf: null, page: pageState() };
+  const token = currentToken();
+  const isPdf = document.contentType === "application/pdf" && !/^(log|boxes)$/.test(request.mode);
+  const pdf = isPdf ? await pdfContent() : null;
+  const { text, left_out } = isPdf ? { text: "", left_out: "" } : await look(request);
+  const page = pageState();
+  if (page.token !== token)
+    throw new Failure("generation_changed", "The page changed as it was read.");
+  return { text, left_out: [left_out, notes].filter(Boolean).join("\n"), pdf, page };
 }
 
 export async function awaitText({ text, gone, wait_ms }: AwaitText): Promise<void> {

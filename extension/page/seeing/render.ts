@@ -27,11 +27,14 @@ function control({ element, role, open }: Control, detail: Detail): string {
   return ` ${pieces.filter(Boolean).join(" ")} `;
 }
 
+/** The host puts what the frame shows in its place. */
+export const frameMark = (element: HTMLIFrameElement): string =>
+  `\u0003${slotOf(element)} ${URL.parse(element.src)?.origin ?? ""}\u0002`;
+
 function frame(element: HTMLIFrameElement): string {
   const title = tidy(element.title || element.ariaLabel || element.name);
-  const source = URL.parse(element.src)?.origin ?? "";
   const name = title ? ` ${quote(clip(title, 60))}` : "";
-  return `frame${name} [${mark(placeRef(element))}]\u0003${slotOf(element)} ${source}\u0002`;
+  return `frame${name} [${mark(placeRef(element))}]${frameMark(element)}`;
 }
 
 function scroller(element: Element): string {

@@ -1,9 +1,11 @@
 // The view: what is on and near the screen, within a budget, and an account of the rest.
 import type { Perceive } from "../../shared/protocol";
+import { surfaceOf } from "../acting/typing";
 import { describe } from "../controls";
 import { clip, elementAt, isShown, lineage, quote } from "../dom";
 import { mark, nodeOf, placeRef } from "../refs";
 import { type Detail, renderLine, tokensIn, wordsOf } from "./render";
+import { virtualLists } from "./virtual";
 import { coverAt } from "./visibility";
 import { boxOf, type Line, walk } from "./walk";
 
@@ -32,8 +34,9 @@ function ancestorsOfWhatFloats(): Set<Element> {
 function coverOf(line: Line): Element | null {
   const element = line.node instanceof Element ? line.node : line.node.parentElement;
   if (line.distance !== 0 || line.kind === "skipped" || !element) return null;
-  const box = boxOf(line.node);
-  return coverAt(element, box.x + box.width / 2, box.y + box.height / 2);
+  const surface = surfaceOf(element);
+  const box = boxOf(surface === element ? line.node : surface);
+  return coverAt(surface, box.x + box.width / 2, box.y + box.height / 2);
 }
 
 function fillsScreen(element: Element): boolean {
@@ -112,6 +115,14 @@ function aroundScreen(budget: number, detail: Detail): Seen {
   const shown = fit(nearest, budget - (window === top ? OUTLINE_TOKENS : 40), detail);
   const text = lines.flatMap((line) => shown.get(line) || []).join("\n");
   const notes = veil ? [`The rest of the page is covered by ${describe(veil)}.`] : [];
+  if (
+    all.some(({ kind }) => kind === "scroller") &&
+    virtualLists(all).some((list) => list !== document.scrollingElement)
+  ) {
+    notes.push(
+      "A list may hold only the rows near its position. Scroll it, or use find or read_page.",
+    );
+  }
   const missing = lines.filter((line) => !shown.has(line));
   if (missing.length) {
     const next = missing.find((line) => line.distance >= 0);

@@ -66,7 +66,8 @@ export function isLegible(element: Element, style: CSSStyleDeclaration, backdrop
 export function isFaded(element: Element, style: CSSStyleDeclaration): boolean {
   if (Number(style.opacity) >= 0.05) return false;
   // A see-through input over a styled one takes the clicks, and a hidden tab never ends a fade-in.
-  return !element.matches("input,select") && element.getAnimations().length === 0;
+  const takesClicks = element.matches("input,select") && style.pointerEvents !== "none";
+  return !takesClicks && element.getAnimations().length === 0;
 }
 
 export function isClippedAway(style: CSSStyleDeclaration, box: DOMRect): boolean {

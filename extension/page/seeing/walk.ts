@@ -2,6 +2,7 @@
 import {
   CONTROLS,
   FIELDS,
+  holdsControls,
   inputBehind,
   isEditor,
   isField,
@@ -46,6 +47,8 @@ interface Context {
   backdrop: string | null;
   scroller: DOMRect | null;
   fixed: boolean;
+  /** Blocks inside do not begin new lines, as in a table's row. */
+  joined: boolean;
   /** Text here is a label, which its control already carries as its name. */
   muted: boolean;
 }
@@ -69,6 +72,18 @@ function kindOf(element: Element): Line["kind"] | null {
   // A row that holds a table or pages of text is layout.
   const isRow = element.matches(ROWS) && !element.querySelector(ROWS);
   return isRow && element.textContent.length < 2000 ? "row" : null;
+}
+
+/** Code editors and styled sliders hide the input that really takes their keys. */
+const isProxy = (element: Element): boolean =>
+  element.matches("[role=textbox],input[type=range]") && (isField(element) || isEditor(element));
+
+function isOneLine(element: Element, kind: Line["kind"]): boolean {
+  if (kind !== "item") return kind !== "code";
+  return (
+    !element.firstElementChild ||
+    (!element.querySelector("li,tr,pre,h1,h2,h3,h4") && element.textContent.length < 200)
+  );
 }
 
 export function scrolls(element: Element, style = getComputedStyle(element)): boolean {
@@ -119,7 +134,7 @@ class Walker {
   }
 
   private breakLine(context: Context): void {
-    if (context.kind === "row") this.line?.parts.push(" ");
+    if (context.joined) this.line?.parts.push(" ");
     else this.line = null;
   }
 
@@ -170,7 +185,8 @@ class Walker {
     }
     const isRoot = name === "html" || name === "body";
     if (!isRoot && display !== "contents") {
-      if (isClippedAway(style, box) || this.offThePage(box, style, outer)) return;
+      if ((isClippedAway(style, box) && !isProxy(element)) || this.offThePage(box, style, outer))
+        return;
     }
     if (this.options.omit && element.matches(this.options.omit)) return;
 
@@ -178,7 +194,8 @@ class Walker {
     const context = { ...outer, backdrop: backdropOf(style, outer.backdrop) };
     if (!inline) {
       this.breakLine(outer);
-      if (outer.kind !== "row") context.kind = kindOf(element) ?? outer.kind;
+      const kind = outer.joined ? null : kindOf(element);
+      if (kind) Object.assign(context, { kind, joined: isOneLine(element, kind) });
       if (style.position === "fixed") Object.assign(context, { fixed: true, scroller: null });
       if (scrolls(element, style) && !isField(element)) {
         context.scroller = box;
@@ -214,17 +231,20 @@ class Walker {
       }
       const bare = !element.firstElementChild && text !== "";
       if (bare && !isLegible(element, style, context.backdrop)) return false;
-      const inner = name === "label" ? "a[href],button" : CONTROLS;
       const open =
         !value &&
-        (this.options.prose ||
-          (!bare && (isLong(element, text) || !!element.querySelector(inner))));
-      this.add({ element, role, open }, element, box, context);
+        (this.options.prose || (!bare && (isLong(element, text) || holdsControls(element))));
+      // A wrapper with no words of its own adds nothing to the controls in it.
+      const wrapper =
+        open && role === "clickable" && !element.ariaLabel && wrapsOnlyControls(element, text);
+      if (!wrapper) this.add({ element, role, open }, element, box, context);
       return open;
     }
     if (element instanceof HTMLLabelElement && !this.options.prose) {
       const { control } = element;
       context.muted = !!control?.matches(FIELDS) && isShown(control) && !control.ariaLabel;
+    } else if (name === "canvas" && box.width > 50 && box.height > 50) {
+      this.add(" (a drawing) ", element, box, context);
     } else if (element instanceof HTMLImageElement && element.alt && box.width > 24) {
       this.add(` image ${JSON.stringify(element.alt.slice(0, 100))} `, element, box, context);
     }
@@ -250,6 +270,17 @@ class Walker {
   }
 }
 
+function wrapsOnlyControls(element: Element, text: string): boolean {
+  const inner = [...element.querySelectorAll(CONTROLS)];
+  return (
+    inner.length > 0 &&
+    inner
+      .map((control) => control.textContent)
+      .join("")
+      .replace(/\s/g, "") === text.replace(/\s/g, "")
+  );
+}
+
 function isLong(element: Element, text: string): boolean {
   if (text.length <= LONGEST_NAME) return false;
   return !(element instanceof HTMLElement) || element.innerText.length > LONGEST_NAME;
@@ -269,6 +300,13 @@ export function walk(root: Element, options: WalkOptions = {}): Line[] {
     backdrop = backdropOf(getComputedStyle(ancestor), backdrop);
   }
   const walker = new Walker(options);
-  walker.visit(root, { kind: "text", backdrop, scroller: null, fixed: false, muted: false });
+  walker.visit(root, {
+    kind: "text",
+    backdrop,
+    scroller: null,
+    fixed: false,
+    joined: false,
+    muted: false,
+  });
   return walker.lines;
 }

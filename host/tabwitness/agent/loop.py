@@ -19,6 +19,7 @@ from tabwitness.protocol.events import ModelSaid, Notice, StepEnded, StepStarted
 from tabwitness.protocol.panel import Draft
 from tabwitness.store.records import ModelReply, Told, ToolCall, ToolResult, TurnRecord
 from tabwitness.tools.finishing import task_complete
+from tabwitness.tools.inspecting import screenshot
 from tabwitness.tools.registry import LOOP_TOOLS, news_of_tabs, run_tool, summarise, validate
 from tabwitness.tools.replies import lines, tab_list
 
@@ -134,7 +135,13 @@ class Loop:
         reply = await self._tool(f"{self.turn.id} {occasion}", call) if call else ToolReply(text="")
         listing = tab_list(self.caller)
         tabs_now = f"Your tabs:\n{listing}" if listing else "You have no tabs. navigate opens one."
-        return lines(news, tabs_now, reply.text and f"\n{reply.text}"), reply.is_error
+        files = ", ".join(file.name for file in self.session.files)
+        return lines(
+            news,
+            files and f"Files that you may upload: {files}",
+            tabs_now,
+            reply.text and f"\n{reply.text}",
+        ), reply.is_error
 
     async def _open(self) -> Ending | None:
         turn, session = self.turn, self.session
@@ -174,11 +181,13 @@ class Loop:
     async def _complete(self) -> "Completion":
         connection = await connect(self.choice)
         items = self.transcript.request(connection.context_tokens)
+        tools = [t for t in LOOP_TOOLS.values() if t is not screenshot or connection.sees_images]
         for tried in itertools.count(1):
             try:
                 with _drafting(self.session) as on_text:
-                    instructions, tools = self.transcript.instructions, LOOP_TOOLS.values()
-                    return await connection.complete(instructions, items, tools, on_text)
+                    return await connection.complete(
+                        self.transcript.instructions, items, tools, on_text
+                    )
             except ModelError as error:
                 self._check_awake()
                 if not error.passing or tried == MODEL_TRIES:
@@ -216,7 +225,9 @@ class Loop:
                 reply = ToolReply(text=SKIPPED, is_error=True)
             else:
                 reply = await self._tool(call_id, call)
-            self.transcript.append(ToolResult(call=call, text=reply.text, is_error=reply.is_error))
+            self.transcript.append(
+                ToolResult(call=call, text=reply.text, is_error=reply.is_error, jpeg=reply.jpeg)
+            )
 
     def _left_for_user(self) -> bool:
         """Whether the last thing that the model tried is one that only the user can do."""

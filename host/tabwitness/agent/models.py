@@ -42,7 +42,12 @@ def _to_message(item: TranscriptItem) -> messages.ModelMessage:
         return messages.ModelMessagesTypeAdapter.validate_json(item.raw)[0]
     if isinstance(item, Told):
         return messages.ModelRequest([messages.UserPromptPart(item.text)])
-    return messages.ModelRequest([messages.ToolReturnPart(item.call.name, item.text, item.call.id)])
+    content = (
+        [item.text, messages.BinaryContent(item.jpeg, media_type="image/jpeg")]
+        if item.jpeg
+        else item.text
+    )
+    return messages.ModelRequest([messages.ToolReturnPart(item.call.name, content, item.call.id)])
 
 
 def _history(instructions: str, items: Sequence[TranscriptItem]) -> list[messages.ModelMessage]:
@@ -99,6 +104,10 @@ class Connection:
         return min(
             self.choice.context_tokens, self._model.context_window or self.choice.context_tokens
         )
+
+    @property
+    def sees_images(self) -> bool:
+        return self._model.profile.get("supports_image_input") is not False
 
     async def complete(
         self,

@@ -9,12 +9,15 @@ from tabwitness.store.records import ModelReply, Told, ToolCall, ToolResult, Tra
 CHARS_PER_TOKEN = 3
 # The instructions, the tool schemas and room for the reply.
 RESERVED_TOKENS = 2500
+PICTURE_CHARS = 1500 * CHARS_PER_TOKEN
 
 
 def _size(item: TranscriptItem) -> int:
     if isinstance(item, ModelReply):
         return len(item.text) + sum(len(str(call.arguments)) for call in item.calls)
-    return len(item.text) + (len(item.page) if isinstance(item, Told) else 0)
+    return len(item.text) + (
+        len(item.page) if isinstance(item, Told) else PICTURE_CHARS * bool(item.jpeg)
+    )
 
 
 def _with_page_cut(item: TranscriptItem, keep: int, note: str) -> TranscriptItem:
@@ -65,6 +68,10 @@ class Transcript:
         items = self.items
 
         def thinned(item: TranscriptItem) -> TranscriptItem:
+            if isinstance(item, ToolResult) and item.jpeg:
+                return item.model_copy(
+                    update={"jpeg": None, "text": f"{item.text}\n(The picture was dropped.)"}
+                )
             return _with_page_cut(item, 150, "(The rest was dropped to save room.)")
 
         shown = [*map(thinned, items[: self._thinned]), *items[self._thinned :]]

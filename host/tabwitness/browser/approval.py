@@ -61,7 +61,9 @@ async def approve(
 ) -> Approval:
     identity = identity_of(address, target, gesture)
     consequential = is_consequential(target, gesture)
-    earlier = None if gesture.verb == "scroll" else await _earlier(caller, identity, target)
+    earlier = (
+        None if gesture.verb in ("scroll", "hover") else await _earlier(caller, identity, target)
+    )
     reason = reason_to_ask(earlier, level) if earlier else None
     if not reason and not (consequential and level == "allow"):
         return Approval(identity, consequential, None)

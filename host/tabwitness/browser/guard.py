@@ -6,9 +6,15 @@ from tabwitness.browser.session import Caller
 from tabwitness.policy.sites import Level, chrome_pattern, loosenings, site_of
 from tabwitness.policy.walls import Wall, describe_wall, stops, wall_of
 from tabwitness.protocol.addresses import Address, web_address
+from tabwitness.protocol.commands import HandBack
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.events import Question
 from tabwitness.protocol.page import PageState
+
+
+async def ask_once(caller: Caller, question: Question, key: str) -> None:
+    """For an answer that is used at once, and by no action."""
+    set_grant_state(caller.session, await ask(caller, question, key), "used")
 
 
 async def confirm_options(caller: Caller) -> None:
@@ -55,7 +61,19 @@ async def ask_for_access(caller: Caller, address: Address) -> None:
         details=["Chrome has not given it access to this site yet, and will ask you to confirm."],
         origins=[pattern],
     )
-    set_grant_state(caller.session, await ask(caller, question, f"access {pattern}"), "used")
+    await ask_once(caller, question, f"access {pattern}")
+
+
+async def await_hand_back(caller: Caller, tab: Tab) -> bool:
+    """A tab that the user has typed or clicked in is theirs. Returns whether it had to wait."""
+    if tab.member.touched:
+        title = "You are using this tab. May Tabwitness carry on there?"
+        question = Question(topic="hand_back", title=title, details=[tab.member.title])
+        await ask_once(caller, question, f"hand back {tab.id}")
+        await caller.session.browser.link.call(
+            HandBack(session=caller.session.id, tab=tab.member.key)
+        )
+    return tab.member.touched
 
 
 async def allow_sign_in(caller: Caller, address: Address, level: Level) -> None:

@@ -1,10 +1,12 @@
 """Reads a tab: all its frames under one receipt, and never two documents as one."""
 
 import asyncio
+import base64
 import re
 from dataclasses import dataclass
 
 from tabwitness.browser.guard import admit, ask_for_access, stop_at, stop_at_wall
+from tabwitness.browser.pdf import pdf_text
 from tabwitness.browser.reach import (
     LOAD_MS,
     Reached,
@@ -46,6 +48,23 @@ class Observation:
     left_out: str
 
 
+async def _with_pdf_text(perception: Perception, request: Perceive) -> Perception:
+    text = await pdf_text(base64.b64decode(perception.pdf or ""))
+    if text is None:
+        raise Failure(
+            "handler_failed", "The PDF cannot be read: it is damaged, locked or too large."
+        )
+    if request.mode == "find":
+        page, matches = "", []
+        for line in text.splitlines():
+            page = line.removeprefix("## ") if line.startswith("## Page ") else page
+            matches += [f"{page}: {line}"] if request.query.casefold() in line.casefold() else []
+        text = "\n".join(matches)
+    room = 2 * request.budget_tokens or len(text)
+    more = "More: this is a PDF, and read_page has all of it." if len(text) > room else ""
+    return Perception(page=perception.page, text=text[:room], left_out=more)
+
+
 class _Reading:
     def __init__(self, attempt: Attempt, reached: Reached) -> None:
         self.attempt, self.caller, self.reached = attempt, attempt.caller, reached
@@ -70,6 +89,8 @@ class _Reading:
             raise Failure("stale_ref", "The ref is from before a restart. Take a new snapshot.")
         generation = witness(self.attempt, where, page)
         publish = self.caller.session.refs.publish
+        if perception.pdf is not None:
+            perception = await _with_pdf_text(perception, request)
         text = publish(perception.text, generation, page.ref_count)
         if marks := list(FRAME_MARK.finditer(text)):
             children = await child_frames(self.caller, self.reached.tab, where)

@@ -13,6 +13,7 @@ from tabwitness.protocol.addresses import Address
 from tabwitness.protocol.commands import Declare, ListTabs
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.events import Event, Logged
+from tabwitness.protocol.page import File
 from tabwitness.protocol.panel import Draft, Pill, Strip, Unstored
 from tabwitness.protocol.tabs import Generation, Roster
 from tabwitness.store.records import QuestionRecord, SessionRecord
@@ -41,6 +42,8 @@ class Session:
         self.last_used = record.updated or time.time()
         self.panels_watching: Callable[[], bool] = lambda: False
         self.has_terminal = False
+        # What the user gave it to upload. A client sends them again to each new host.
+        self.files: list[File] = []
         self.question_changed = asyncio.Event()
         self._saved = record.model_copy(deep=True) if record.updated else None
 
@@ -117,7 +120,13 @@ class Session:
             for tab in self.tabs.members.values()
         ]
         sequence = self.tabs.sequence
-        return Strip(session=self.id, sequence=sequence, color=self.record.color, pills=pills)
+        return Strip(
+            session=self.id,
+            sequence=sequence,
+            color=self.record.color,
+            pills=pills,
+            watching=self.record.watching,
+        )
 
 
 @dataclass

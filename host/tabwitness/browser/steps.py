@@ -1,55 +1,33 @@
 """One step in a page: resolve, policy, receipt, journal, act, settle."""
 
 import json
-from dataclasses import dataclass
 
 from tabwitness.browser import journal
 from tabwitness.browser.approval import approve
-from tabwitness.browser.guard import admit, allow_sign_in, stop_at, stop_at_wall
-from tabwitness.browser.observe import DEEPEST_FRAME, STATE
+from tabwitness.browser.guard import admit, allow_sign_in, await_hand_back, stop_at, stop_at_wall
+from tabwitness.browser.observe import STATE
 from tabwitness.browser.reach import (
     LOAD_MS,
     Reached,
     ask_page,
-    child_frames,
-    frame_generation,
     reach,
-    require_in,
-    stale,
     witness,
 )
 from tabwitness.browser.receipts import Attempt
-from tabwitness.browser.refs import Ref
 from tabwitness.browser.session import Caller
+from tabwitness.browser.targets import Step, resolve
 from tabwitness.policy.consequence import is_paging, posts_form
 from tabwitness.policy.repeats import may_have_written, showed_progress, was_declined
 from tabwitness.policy.walls import Wall, wall_of
 from tabwitness.protocol.addresses import web_address
 from tabwitness.protocol.commands import Operate
 from tabwitness.protocol.errors import Failure
-from tabwitness.protocol.page import Act, AwaitText, Effects, Gesture, Resolve, Settle, Target
-from tabwitness.protocol.tabs import Generation
+from tabwitness.protocol.page import Act, AwaitText, Effects, Gesture, Settle, Target
 from tabwitness.store.records import JournalEntry
 
 SETTLE_MS = 5000
 WAIT_MS = 15_000
 GUARDED: dict[str | None, Wall] = {"card": "card", "captcha": "challenge"}
-
-
-@dataclass(frozen=True)
-class Step:
-    id: str
-    gesture: Gesture
-    ref: str | None = None
-    name: str | None = None
-    role: str | None = None
-
-
-@dataclass(frozen=True)
-class Done:
-    summary: str
-    # None if the page went away, or if the step ran before a restart.
-    effects: Effects | None
 
 
 def _summary(target: Target, gesture: Gesture) -> str:
@@ -61,69 +39,20 @@ def _summary(target: Target, gesture: Gesture) -> str:
     return {
         "type": f"Type {text} in {control}",
         "select": f"Select {text} in {control}",
+        "upload": f"Upload {text} to {control}",
+        "page_tool": f"Call {control}",
         "press": f"Press {text} in {control}",
     }.get(gesture.verb, f"{gesture.verb.replace('_', '-').capitalize()} {control}")
 
 
-async def _named_in_frames(
-    caller: Caller, reached: Reached, parent: Generation, request: Resolve, depth: int = 1
-) -> list[tuple[Generation, Target]]:
-    found = []
-    for child in await child_frames(caller, reached.tab, parent):
-        address = web_address(child.url) or reached.address
-        if child.slot is None or caller.session.level(address) in ("ask", "block"):
-            continue
-        where = frame_generation(reached.tab, child)
-        try:
-            found.append((where, await ask_page(caller, reached.tab, where, request)))
-        except Failure as failure:
-            if failure.code != "target_missing":
-                raise
-            if depth < DEEPEST_FRAME:
-                found += await _named_in_frames(caller, reached, where, request, depth + 1)
-    return found
-
-
-async def _resolve(
-    caller: Caller, reached: Reached, step: Step, ref: Ref | None
-) -> tuple[Generation, Target]:
-    tab = reached.tab
-    request = Resolve(
-        gesture=step.gesture, ref=ref.local if ref else None, name=step.name, role=step.role
-    )
-    where = ref.generation if ref else tab.generation
-    last = caller.last_frame
-    if not ref and not step.name and step.gesture.verb == "press" and last and last.tab == tab.id:
-        where = last if last.frame else where
-    try:
-        target = await ask_page(caller, tab, where, request)
-    except Failure as failure:
-        caller.last_frame = None
-        if ref and failure.code == "generation_changed":
-            raise stale(ref) from failure
-        if not step.name or failure.code != "target_missing":
-            raise
-        found = await _named_in_frames(caller, reached, where, request)
-        if len(found) > 1:
-            raise Failure(
-                "bad_arguments", f"Several frames have {step.name!r}. Give a ref."
-            ) from None
-        if not found:
-            raise
-        return found[0]
-    if ref and target.page.instance != ref.generation.instance:
-        raise stale(ref)
-    return where, target
-
-
 async def _prepare(attempt: Attempt, step: Step) -> tuple[Reached, JournalEntry, Operate, Target]:
     caller = attempt.caller
-    ref = caller.session.refs.look_up(step.ref) if step.ref else None
     reached = await reach(attempt)
+    if await await_hand_back(caller, reached.tab):
+        reached = await reach(attempt)
     tab, top = reached.tab, reached.tab.generation
-    if ref:
-        require_in(ref, tab)
-    where, target = await _resolve(caller, reached, step, ref)
+    resolved = await resolve(caller, reached, step)
+    where, gesture, target = resolved.where, resolved.gesture, resolved.target
     top_page = (await ask_page(caller, tab, top, STATE)).page if where.frame else target.page
     witness(attempt, top, top_page)
     caller.last_frame = witness(attempt, where, target.page)
@@ -137,13 +66,13 @@ async def _prepare(attempt: Attempt, step: Step) -> tuple[Reached, JournalEntry,
         level,
         "This part of the page",
     )
-    for onward in target.link, target.submits and target.submits.action:
-        if isinstance(onward, str) and (destination := web_address(onward)):
-            await admit(caller, destination)
+    onward = target.submits.action if target.submits else target.link
+    if destination := web_address(onward or ""):
+        await admit(caller, destination)
     if target.credentials:
         await allow_sign_in(caller, address, level)
-    summary = _summary(target, step.gesture)
-    approval = await approve(caller, address, level, target, step.gesture, summary)
+    summary = _summary(target, gesture)
+    approval = await approve(caller, address, level, target, gesture, summary)
 
     entry = journal.new_entry(caller, step.id, summary, tab.member.key)
     entry.frame, entry.instance, entry.url = where.frame, target.page.instance, target.page.url
@@ -158,9 +87,16 @@ async def _prepare(attempt: Attempt, step: Step) -> tuple[Reached, JournalEntry,
         token=target.page.token,
         ref=target.ref,
         seal=target.seal,
-        gesture=step.gesture,
+        gesture=gesture,
+        files=step.files,
     )
-    deed = Operate(tab=tab.member.key, frame=where.frame, document=where.document, act=act)
+    deed = Operate(
+        tab=tab.member.key,
+        frame=where.frame,
+        document=where.document,
+        act=act,
+        onward=None if where.frame else onward,
+    )
     return reached, entry, deed, target
 
 
@@ -189,10 +125,11 @@ async def _settle(
     return effects
 
 
-async def run_step(caller: Caller, tab_id: str, step: Step) -> Done:
+async def run_step(caller: Caller, tab_id: str, step: Step) -> Effects | None:
+    """None if the page went away, or if the step ran before a restart."""
     if earlier := await journal.already_done(caller, step.id):
         journal.require_success(earlier)
-        return Done("A step that ran before the restart", None)
+        return None
     for last_try in False, True:
         with Attempt(caller, tab_id) as attempt:
             reached, entry, deed, target = await _prepare(attempt, step)
@@ -207,7 +144,7 @@ async def run_step(caller: Caller, tab_id: str, step: Step) -> Done:
     effects = await _settle(caller, reached, entry, target)
     if effects and effects.rejected:
         raise Failure("rejected", effects.rejected)
-    return Done(entry.summary, effects)
+    return effects
 
 
 async def await_text(caller: Caller, tab_id: str, text: str, gone: bool) -> None:

@@ -1,13 +1,15 @@
 """Opening, loading, showing and closing members. All but showing are journalled actions."""
 
+import json
 from contextlib import suppress
 from typing import Literal
 
 from tabwitness.browser import journal
 from tabwitness.browser.approval import approve_resending
-from tabwitness.browser.guard import admit
+from tabwitness.browser.guard import admit, await_hand_back
 from tabwitness.browser.reach import ABORTED, LOAD_MS, ask_page
 from tabwitness.browser.receipts import Attempt
+from tabwitness.browser.refs import defuse
 from tabwitness.browser.roster import Tab
 from tabwitness.browser.session import Caller, Session
 from tabwitness.policy.sites import site_of
@@ -49,6 +51,7 @@ async def _on_tab(
 ) -> None:
     """These need no page script, so a tab-level receipt serves."""
     with Attempt(caller, tab.id) as attempt:
+        await await_hand_back(caller, tab)
         attempt.resolve(tab)
         attempt.observe(tab.generation)
         entry = journal.new_entry(caller, step, summary, tab.member.key)
@@ -56,21 +59,31 @@ async def _on_tab(
         journal.require_success(await journal.perform(caller, entry, deed, attempt.mint))
 
 
-async def load(caller: Caller, step: str, tab: Tab, address: Address) -> None:
+async def load(
+    caller: Caller, step: str, tab: Tab, address: Address, confirm: bool = False
+) -> None:
     if not await journal.already_done(caller, step):
         await admit(caller, address)
-        deed = Load(tab=tab.member.key, url=address.url)
+        deed = Load(tab=tab.member.key, url=address.url, confirm=confirm)
         await _on_tab(caller, step, f"Go to {address.host}", tab, deed)
+
+
+def why_no_page(tab: Tab) -> str | None:
+    if tab.member.load_error != ABORTED:
+        return None
+    if tab.member.download:
+        return (
+            f"It started a download: {defuse(json.dumps(tab.member.download, ensure_ascii=False))}."
+        )
+    return f"The address gave {tab.id} no page: it is empty, or a download."
 
 
 async def require_loaded(caller: Caller, tab_id: str) -> Tab:
     session = caller.session
     await session.refresh(session.tabs.require(tab_id), LOAD_MS)
     tab = session.tabs.require(tab_id)
-    if tab.member.load_error == ABORTED:
-        raise Failure(
-            "load_failed", f"The address gave {tab_id} no page: it is a download, or empty."
-        )
+    if cause := why_no_page(tab):
+        raise Failure("load_failed", cause)
     return tab
 
 
@@ -88,7 +101,7 @@ def _shows_posted_form(session: Session, tab: Tab) -> bool:
 
 
 async def revisit(
-    caller: Caller, step: str, tab: Tab, to: Literal["back", "forward", "reload"]
+    caller: Caller, step: str, tab: Tab, to: Literal["back", "forward", "reload"], confirm: bool
 ) -> None:
     if await journal.already_done(caller, step):
         return
@@ -97,7 +110,7 @@ async def revisit(
         await admit(caller, address)
         if _shows_posted_form(session, tab):
             grant = await approve_resending(caller, address, tab.member.document)
-    deed = Revisit(tab=tab.member.key, document=tab.member.document, to=to)
+    deed = Revisit(tab=tab.member.key, document=tab.member.document, to=to, confirm=confirm)
     await _on_tab(caller, step, "Reload" if to == "reload" else f"Go {to}", tab, deed, grant)
     now = await require_loaded(caller, tab.id)
     if (now.member.document, now.member.url) == (tab.member.document, tab.member.url):
@@ -105,23 +118,30 @@ async def revisit(
         raise Failure("rejected", f"{tab.id} {cause}.")
 
 
-async def close_tab(caller: Caller, step: str, tab_id: str) -> None:
+async def close_tab(caller: Caller, step: str, tab_id: str, confirm: bool = False) -> None:
     session = caller.session
     if not await journal.already_done(caller, step):
         tab = session.tabs.require(tab_id)
         if tab_id == session.record.anchor:
             advice = session.tabs.listing()
             raise Failure("rejected", f"{tab_id} is the anchor, which is never closed. {advice}")
-        await _on_tab(caller, step, f"Close {tab_id}", tab, CloseTab(tab=tab.member.key))
+        await _on_tab(
+            caller, step, f"Close {tab_id}", tab, CloseTab(tab=tab.member.key, confirm=confirm)
+        )
     await session.refresh()
 
 
 def show(session: Session, tab_id: str, *, for_user: bool) -> None:
     """In the user's browser a tab comes to the front only when they ask."""
     tab = session.tabs.members.get(tab_id)
-    if tab and (for_user or session.browser.kind != "user"):
+    if tab and (for_user or session.record.watching or session.browser.kind != "user"):
         command = ShowTab(session=session.id, tab=tab.member.key, for_user=for_user)
         session.browser.link.notify(command)
+
+
+async def show_now(session: Session, tab_id: str) -> None:
+    key = session.tabs.require(tab_id).member.key
+    await session.browser.link.call(ShowTab(session=session.id, tab=key, for_user=False))
 
 
 def take_focus(caller: Caller, tab_id: str) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -32,6 +33,10 @@ Develop = Annotated[
     Sites, typer.Option(metavar="HOST", help="Your own app on this computer: almost nothing asks.")
 ]
 Block = Annotated[Sites, typer.Option(metavar="HOST", help="Never open or read this site.")]
+Files = Annotated[
+    list[Path] | None,
+    typer.Option(exists=True, dir_okay=False, help="A file that may be uploaded to a page."),
+]
 
 
 @contextmanager
@@ -45,10 +50,11 @@ def _setup_errors_exit() -> Iterator[None]:
         raise typer.Exit(2) from error
 
 
-def _where(own_browser: bool, headless: bool, **levels: Sites) -> "Where":
+def _where(own_browser: bool, headless: bool, files: list[Path] | None, **levels: Sites) -> "Where":
     from pydantic import ValidationError
 
     from tabwitness.cli.connection import Where
+    from tabwitness.cli.files import load_files
     from tabwitness.protocol.client import SiteLevels
 
     try:
@@ -57,7 +63,8 @@ def _where(own_browser: bool, headless: bool, **levels: Sites) -> "Where":
         fault = error.errors()[0]
         message = fault["msg"].removeprefix("Value error, ")
         raise typer.BadParameter(message, param_hint=f"--{fault['loc'][0]}") from error
-    return Where(own_browser, headless, sites)
+    with _setup_errors_exit():
+        return Where(own_browser, headless, sites, load_files(files or []))
 
 
 def _print_version(wanted: bool) -> None:
@@ -102,11 +109,14 @@ def run(
     trust: Trust = None,
     develop: Develop = None,
     block: Block = None,
+    file: Files = None,
 ) -> None:
     """Run one task. Exit status: 0 done, 1 failed, 2 wrong usage or set-up, 3 needs you."""
     from tabwitness.cli.run import run_task
 
-    where = _where(own_browser, headless, allow=allow, trust=trust, develop=develop, block=block)
+    where = _where(
+        own_browser, headless, file, allow=allow, trust=trust, develop=develop, block=block
+    )
     with _setup_errors_exit():
         status = asyncio.run(run_task(task, url, where, as_json))
     raise typer.Exit(status)
@@ -120,12 +130,17 @@ def mcp(
     trust: Trust = None,
     develop: Develop = None,
     block: Block = None,
+    file: Files = None,
 ) -> None:
     """Serve the tools over MCP on standard input and output."""
     from tabwitness.cli.mcp import serve
 
     asyncio.run(
-        serve(_where(own_browser, headless, allow=allow, trust=trust, develop=develop, block=block))
+        serve(
+            _where(
+                own_browser, headless, file, allow=allow, trust=trust, develop=develop, block=block
+            )
+        )
     )
 
 

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +13,7 @@ from tabwitness.protocol import PROTOCOL_VERSION
 from tabwitness.protocol.client import Attach, Leave, Left, SiteLevels
 from tabwitness.protocol.errors import SetupError
 from tabwitness.protocol.events import Event
+from tabwitness.protocol.page import File
 from tabwitness.server import profiles
 from tabwitness.server.client import BrowserGone, HostClient, await_host, try_dial
 from tabwitness.settings import load_settings
@@ -26,6 +27,7 @@ class Where:
     own_browser: bool
     headless: bool
     sites: SiteLevels
+    files: list[File] = field(default_factory=list)
 
 
 def _candidates(where: Where) -> list[Path]:
@@ -60,6 +62,7 @@ class Connection:
             kind=kind,
             name=name[:80],
             sites=where.sites,
+            files=where.files,
             has_terminal=has_terminal,
             after=0,
         )

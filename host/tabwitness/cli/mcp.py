@@ -30,7 +30,7 @@ async def serve(where: Where) -> None:
 
     ending = asyncio.Event()
     on_interrupt(ending.set)
-    serving = asyncio.create_task(serve_mcp(call))
+    serving = asyncio.create_task(serve_mcp(call, [file.name for file in where.files]))
     serving.add_done_callback(lambda _: ending.set())
     await ending.wait()
     await connection.close()

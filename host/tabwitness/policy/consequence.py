@@ -34,6 +34,8 @@ def _is_named_for_it(target: Target) -> bool:
 
 
 def is_consequential(target: Target, gesture: Gesture) -> bool:
+    if gesture.verb in ("upload", "page_tool"):
+        return gesture.verb == "upload" or target.writes
     if not target.activates:
         return False
     # A page that asks "are you sure?" says itself that the action matters.

@@ -20,7 +20,9 @@ def digest(*parts: object) -> str:
 
 def identity_of(address: Address, target: Target, gesture: Gesture) -> str:
     """The same for a click on a form's button and for Enter in its field, whatever the ref."""
-    pressed = target.activates and (gesture.verb == "click" or gesture.text.lower() == "enter")
+    pressed = target.activates and (
+        gesture.verb.endswith("click") or gesture.text.lower() == "enter"
+    )
     how = "" if pressed else (gesture.verb, gesture.place, "" if target.secret else gesture.text)
     values = [(field.label, field.value) for field in target.values]
     return digest(site_of(address), address.path, target.locator.model_dump(), how, values)

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 from tabwitness.protocol.addresses import is_loopback, site_pattern
 from tabwitness.protocol.base import Message
 from tabwitness.protocol.events import Logged, TurnEnded
+from tabwitness.protocol.page import File
 from tabwitness.protocol.panel import Answer
 
 
@@ -48,6 +49,7 @@ class Attach(Message):
     kind: Literal["run", "mcp"]
     name: str
     sites: SiteLevels
+    files: list[File] = Field(default_factory=list)
     has_terminal: bool
     after: int
 
@@ -92,6 +94,7 @@ class ToolReply(Message):
     type: Literal["tool_reply"] = "tool_reply"
     text: str
     is_error: bool = False
+    jpeg: bytes | None = Field(default=None, repr=False)
 
 
 class TaskReply(Message):

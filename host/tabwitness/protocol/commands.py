@@ -64,6 +64,26 @@ class ShowTab(Message, AnsweredBy[Nothing]):
     for_user: bool
 
 
+class HandBack(Message, AnsweredBy[Nothing]):
+    """The user has finished with a tab that they touched."""
+
+    op: Literal["hand_back"] = "hand_back"
+    session: str
+    tab: str
+
+
+class Picture(Message):
+    # None if Chrome wants access to all sites first.
+    base64: str | None
+
+
+class Capture(Message, AnsweredBy[Picture]):
+    op: Literal["capture"] = "capture"
+    session: str
+    tab: str
+    document: str
+
+
 class PageAnswer(Message):
     """The worker adds who really answered, as Chrome names the port's other end."""
 
@@ -103,6 +123,7 @@ class Load(Message):
     kind: Literal["load"] = "load"
     tab: str
     url: str
+    confirm: bool
 
 
 class Revisit(Message):
@@ -110,11 +131,13 @@ class Revisit(Message):
     tab: str
     document: str
     to: Literal["back", "forward", "reload"]
+    confirm: bool
 
 
 class CloseTab(Message):
     kind: Literal["close_tab"] = "close_tab"
     tab: str
+    confirm: bool
 
 
 class Operate(Message):
@@ -123,6 +146,8 @@ class Operate(Message):
     frame: int
     document: str
     act: Act
+    # Where it is expected to lead, so that our scripts can be there from the start.
+    onward: str | None
 
 
 Deed = Annotated[OpenTab | Load | Revisit | CloseTab | Operate, Field(discriminator="kind")]
@@ -150,6 +175,17 @@ class Recall(Message, AnsweredBy[Finding]):
 
 
 Command = Annotated[
-    Retain | Declare | Join | ListTabs | Release | ShowTab | AskPage | MapFrames | Perform | Recall,
+    Retain
+    | Declare
+    | Join
+    | ListTabs
+    | Release
+    | ShowTab
+    | HandBack
+    | Capture
+    | AskPage
+    | MapFrames
+    | Perform
+    | Recall,
     Field(discriminator="op"),
 ]

@@ -5,6 +5,7 @@ from typing import Literal
 from tabwitness.protocol.base import Message
 
 Code = Literal[
+    "ambiguous",
     "bad_arguments",
     "blocked",
     "covered",

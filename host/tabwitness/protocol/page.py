@@ -11,7 +11,20 @@ from pydantic import Field
 from tabwitness.protocol.base import AnsweredBy, Message, Nothing
 from tabwitness.protocol.errors import Problem
 
-Verb = Literal["click", "type", "select", "check", "uncheck", "press", "scroll"]
+Verb = Literal[
+    "click",
+    "double_click",
+    "right_click",
+    "hover",
+    "type",
+    "select",
+    "check",
+    "uncheck",
+    "press",
+    "scroll",
+    "drag",
+    "upload",
+]
 
 
 class Signs(Message):
@@ -39,11 +52,13 @@ class Perception(Message):
     page: PageState
     text: str
     left_out: str
+    # In base64, in place of the text, when the document is a PDF.
+    pdf: str | None = None
 
 
 class Perceive(Message, AnsweredBy[Perception]):
     op: Literal["perceive"] = "perceive"
-    mode: Literal["state", "view", "find", "main", "whole"]
+    mode: Literal["state", "view", "find", "main", "whole", "log", "boxes"]
     start: int | None = None
     query: str = ""
     links: bool = False
@@ -82,6 +97,8 @@ class Target(Message):
     locator: Locator
     hints: str
     activates: bool
+    # A page tool that the page does not mark as read-only.
+    writes: bool
     submits: FormFacts | None
     link: str | None
     values: list[FieldValue]
@@ -95,8 +112,22 @@ class Target(Message):
     strayed: list[str]
 
 
+class Spot(Message):
+    """An element by ref or by name, or a point of the viewport. With none, wherever the keys go."""
+
+    ref: int | None = None
+    name: str | None = None
+    role: str | None = None
+    x: float | None = None
+    y: float | None = None
+
+
 class Gesture(Message):
-    verb: Verb
+    """For `page_tool`, the spot's name is the tool's, and `text` is its arguments as JSON."""
+
+    verb: Literal[Verb, "page_tool"]
+    at: Spot = Field(default_factory=Spot)
+    to: Spot | None = None
     text: str = ""
     place: Literal["replace", "append", "prepend"] = "replace"
     confirm: bool = False
@@ -105,9 +136,6 @@ class Gesture(Message):
 class Resolve(Message, AnsweredBy[Target]):
     op: Literal["resolve"] = "resolve"
     gesture: Gesture
-    ref: int | None
-    name: str | None
-    role: str | None
 
 
 class Ticket(Message):
@@ -123,6 +151,12 @@ class Outcome(Message):
     tab: str | None = None
 
 
+class File(Message):
+    name: str
+    media_type: str
+    base64: str = Field(repr=False)
+
+
 class Act(Message, AnsweredBy[Outcome]):
     op: Literal["act"] = "act"
     ticket: Ticket
@@ -131,6 +165,7 @@ class Act(Message, AnsweredBy[Outcome]):
     ref: int
     seal: str
     gesture: Gesture
+    files: list[File]
 
 
 class Travel(Message, AnsweredBy[Outcome]):
@@ -143,13 +178,14 @@ class Traffic(Message):
     """A request that an action set off. `method` is empty if it is not known."""
 
     method: str
+    url: str
     beacon: bool
     graphql_query: bool
     state: Literal["pending", "ok", "failed"]
 
 
 class Dialog(Message):
-    kind: Literal["alert", "confirm", "prompt"]
+    kind: Literal["alert", "confirm", "prompt", "leave"]
     text: str
     accepted: bool
 
@@ -172,6 +208,10 @@ class Effects(Message):
     traffic: list[Traffic]
     dialogs: list[Dialog]
     new_tabs: list[str]
+    errors: list[str]
+    downloads: list[str]
+    # What a page tool returned.
+    result: str | None
     # None if the script did not watch the action, as after a restart.
     changes: Changes | None
 
@@ -216,6 +256,24 @@ class CheckInput(Message, AnsweredBy[UnsentInput]):
     op: Literal["check_input"] = "check_input"
 
 
+class Objection(Message):
+    objects: bool
+
+
+class CheckLeaving(Message, AnsweredBy[Objection]):
+    """Whether the page would ask "Leave site?". With `confirm`, it is kept from asking."""
+
+    op: Literal["check_leaving"] = "check_leaving"
+    confirm: bool
+
+
+class AimAtFrame(Message, AnsweredBy[Nothing]):
+    """Brings a child frame on to the screen, or fails because something covers it."""
+
+    op: Literal["aim_at_frame"] = "aim_at_frame"
+    slot: str
+
+
 # The host may pass these to a page as they are. The rest act, or are the worker's own.
 PageQuery = Annotated[
     Perceive | Resolve | Settle | AwaitText | Invalidate, Field(discriminator="op")
@@ -230,6 +288,8 @@ PageRequest = Annotated[
     | Travel
     | RecallAction
     | AnnounceFrames
-    | CheckInput,
+    | CheckInput
+    | CheckLeaving
+    | AimAtFrame,
     Field(discriminator="op"),
 ]

@@ -35,7 +35,7 @@ class Send(Message):
 
 class Control(Message):
     type: Literal["control"] = "control"
-    action: Literal["stop", "close"]
+    action: Literal["stop", "close", "watch", "unwatch"]
 
 
 class Answer(Message):
@@ -124,6 +124,7 @@ class Strip(Message):
     sequence: int
     color: Color | None
     pills: list[Pill]
+    watching: bool
 
 
 class ModelConnected(Message):

@@ -20,6 +20,11 @@ class Member(Message):
     load_error: str | None
     # The document is a form's own result, so loading it again may send the form again.
     from_form: bool
+    # The user has typed or clicked in it, and has not yet said that we may go on.
+    touched: bool
+    active: bool
+    # The file that the last load saved, if it gave that in place of a page.
+    download: str | None
     # Whether Chrome lets us run a script there.
     access: bool
 

@@ -104,7 +104,7 @@ class _Client:
     def _session(self) -> Session:
         """Opens it on first use, and again if it was closed while the client was idle."""
         session = self._sessions.start(self._record)
-        session.has_terminal = self._attach.has_terminal
+        session.has_terminal, session.files = self._attach.has_terminal, self._attach.files
         return session
 
     def _tell(self, news: News) -> None:

@@ -1,5 +1,6 @@
 """The registry's tools, over MCP on standard input and output."""
 
+import base64
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -37,21 +38,27 @@ async def _list_tools(
     return types.ListToolsResult(tools=tools)
 
 
-async def serve_mcp(call: CallTool) -> None:
+async def serve_mcp(call: CallTool, file_names: list[str]) -> None:
     async def call_tool(
         context: ServerRequestContext[Any], parameters: types.CallToolRequestParams
     ) -> types.CallToolResult:
         client = context.session.client_params
         name = client.client_info.name if client else "An MCP client"
         reply = await call(name, parameters.name, parameters.arguments or {})
-        return types.CallToolResult(
-            content=[types.TextContent(text=reply.text)], is_error=reply.is_error
-        )
+        content: list[types.ContentBlock] = [types.TextContent(text=reply.text)]
+        if reply.jpeg:
+            content.append(
+                types.ImageContent(
+                    data=base64.b64encode(reply.jpeg).decode(), mime_type="image/jpeg"
+                )
+            )
+        return types.CallToolResult(content=content, is_error=reply.is_error)
 
     server = Server(
         "tabwitness",
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=INSTRUCTIONS
+        + (f" Files that act can upload: {', '.join(file_names)}." if file_names else ""),
         on_list_tools=_list_tools,
         on_call_tool=call_tool,
     )

@@ -176,6 +176,10 @@ class Panels:
                     self._sessions.rest(session)
                 case messages.Reveal() if session:
                     tabs.show(session, message.tab, for_user=True)
+                case messages.Control(action="watch" | "unwatch") if session:
+                    session.record.watching = message.action == "watch"
+                    if session.caller.focus:
+                        tabs.take_focus(session.caller, session.caller.focus)
                 case messages.Control() if session:
                     await self._turns.stop(session)
                     if message.action == "close":

@@ -33,6 +33,8 @@ class SessionRecord(Message):
     window: int | None = None
     color: Color | None = None
     status: Status = "idle"
+    # The user wants the focused tab in front.
+    watching: bool = False
     options: SiteLevels = Field(default_factory=SiteLevels)
     # Options that loosen the policy, until the user has confirmed them.
     proposed: SiteLevels | None = None
@@ -164,6 +166,7 @@ class ToolResult(Message):
     call: ToolCall
     text: str
     is_error: bool
+    jpeg: bytes | None = None
 
 
 TranscriptItem = Annotated[Told | ModelReply | ToolResult, Field(discriminator="role")]

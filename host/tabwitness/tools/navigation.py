@@ -43,6 +43,7 @@ class NavigateArguments(Arguments):
     back: bool = False
     forward: bool = False
     reload: bool = False
+    confirm: bool = False
 
     @model_validator(mode="after")
     def _one_destination(self) -> Self:
@@ -66,7 +67,7 @@ async def navigate(caller: Caller, arguments: NavigateArguments) -> str:
     if move := MOVES.get(arguments.url):
         await caller.session.refresh()
         tab = caller.focused_tab()
-        await tabs.revisit(caller, "revisit", tab, move)
+        await tabs.revisit(caller, "revisit", tab, move, arguments.confirm)
         return await view(caller, tab.id, arriving=True)
     address = require_web_address(arguments.url)
     await caller.session.refresh()
@@ -75,7 +76,7 @@ async def navigate(caller: Caller, arguments: NavigateArguments) -> str:
         tabs.take_focus(caller, tab_id)
     else:
         tab = caller.focused_tab()
-        await tabs.load(caller, "load", tab, address)
+        await tabs.load(caller, "load", tab, address, arguments.confirm)
         tab_id = tab.id
     await tabs.require_loaded(caller, tab_id)
     return await view(caller, tab_id, arriving=True)
@@ -167,6 +168,7 @@ async def switch_focus(caller: Caller, arguments: SwitchArguments) -> str:
 
 class CloseArguments(Arguments):
     tab_id: str | None = None
+    confirm: bool = False
 
 
 @tool(CloseArguments, "browse", lambda arguments: f"Close tab {arguments.tab_id or ''}".strip())
@@ -178,7 +180,7 @@ async def close_tab(caller: Caller, arguments: CloseArguments) -> str:
     tab_id = (
         arguments.tab_id or (caller.repeated and caller.focus) or (await focused_tab(caller)).id
     )
-    await tabs.close_tab(caller, "close", tab_id)
+    await tabs.close_tab(caller, "close", tab_id, arguments.confirm)
     if caller.known_tabs is not None:
         caller.known_tabs.discard(tab_id)
     unfocused = " No tab has the focus now." if caller.focus == tab_id else ""

@@ -52,7 +52,7 @@ async def find(caller: Caller, arguments: FindArguments) -> str:
     with a ref for take_snapshot."""
     request = Perceive(mode="find", query=arguments.text, budget_tokens=VIEW_TOKENS)
     seen = await observe(caller, (await focused_tab(caller)).id, request)
-    matched = re.search(r"^ *e\d+: ", seen.text, re.MULTILINE)
+    matched = re.search(r"^ *(e|Page \d+ of )\d+: ", seen.text, re.MULTILINE)
     nothing = "" if matched else f"Nothing on the page matches {quoted(arguments.text)}."
     return lines(header(seen), nothing, seen.text, seen.left_out)
 

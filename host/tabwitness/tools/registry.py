@@ -11,14 +11,16 @@ from tabwitness.browser.session import Caller
 from tabwitness.protocol.base import explain
 from tabwitness.protocol.client import ToolReply
 from tabwitness.protocol.errors import Code, Failure
-from tabwitness.tools import acting, finishing, navigation, reading
+from tabwitness.tools import acting, finishing, inspecting, navigation, reading
 from tabwitness.tools.replies import lines, tab_line
 from tabwitness.tools.tool import Tool
 
 log = logging.getLogger(__name__)
 
 Tools = dict[str, Tool[Any]]
-CLIENT_TOOLS: Tools = {t.name: t for t in (*navigation.TOOLS, *reading.TOOLS, *acting.TOOLS)}
+CLIENT_TOOLS: Tools = {
+    t.name: t for t in (*navigation.TOOLS, *reading.TOOLS, *acting.TOOLS, *inspecting.TOOLS)
+}
 LOOP_TOOLS: Tools = {**CLIENT_TOOLS, "task_complete": finishing.task_complete}
 ABOUT_A_TAB: tuple[Code, ...] = (
     "target_missing",
@@ -85,7 +87,9 @@ async def run_tool(
                 session.store.journal.first("session=? AND call=?", session.id, call)
             )
             await confirm_options(caller)
-            return ToolReply(text=lines(await tool.handler(caller, valid), news_of_tabs(caller)))
+            result = await tool.handler(caller, valid)
+            reply = ToolReply(text=result) if isinstance(result, str) else result
+            return reply.model_copy(update={"text": lines(reply.text, news_of_tabs(caller))})
         except Failure as failure:
             first, _, rest = str(failure).partition("\n")
             listing = f" {session.tabs.listing()}" if failure.code in ABOUT_A_TAB else ""

@@ -99,7 +99,10 @@ def changes_since_last_view(caller: Caller, seen: Observation) -> str | None:
     if len(added) > 0.6 * len(now):
         return None
     restated = set(REF.findall("".join(added)))
-    gone = [line for line in before if line not in new and restated.isdisjoint(REF.findall(line))]
+    # At the edges of a partial view, lines come and go only because the budget has shifted.
+    kept = [at for at, line in enumerate(before) if line in new]
+    middle = before[kept[0] : kept[-1]] if kept and "More: " in seen.left_out else before
+    gone = [line for line in middle if line not in new and restated.isdisjoint(REF.findall(line))]
     more = len(gone) - MOST_GONE_SHOWN
     return lines(
         *(f"+ {line}" for line in added),

@@ -9,6 +9,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from tabwitness.browser.session import Caller
 from tabwitness.protocol.base import Message
+from tabwitness.protocol.client import ToolReply
 
 
 class Arguments(Message):
@@ -17,7 +18,7 @@ class Arguments(Message):
 
 
 A = TypeVar("A", bound=Arguments)
-Handler = Callable[[Caller, A], Awaitable[str]]
+Handler = Callable[[Caller, A], Awaitable[str | ToolReply]]
 # "browse" moves about and changes nothing on a site; "act" may.
 Effect = Literal["read", "browse", "act"]
 

@@ -1,0 +1,45 @@
+// Stands in for the frames that a hidden tab never draws, and cuts short animations short.
+import { orders } from "./companion/channel";
+
+const SHORT_ANIMATION_MS = 1000;
+
+/** In a hidden tab the event that says so would wait for a frame too. */
+function announceEnd(animation: Animation): void {
+  const target = (animation.effect as KeyframeEffect | null)?.target;
+  if (animation instanceof CSSAnimation) {
+    target?.dispatchEvent(
+      new AnimationEvent("animationend", { bubbles: true, animationName: animation.animationName }),
+    );
+  } else if (animation instanceof CSSTransition) {
+    target?.dispatchEvent(
+      new TransitionEvent("transitionend", {
+        bubbles: true,
+        propertyName: animation.transitionProperty,
+      }),
+    );
+  } else animation.dispatchEvent(new AnimationPlaybackEvent("finish"));
+}
+
+/** A dialog that is still sliding in is not yet where it will be. Returns whether there was one. */
+export function finishAnimations(): boolean {
+  const short = document.getAnimations().filter((animation) => {
+    const end = Number(animation.effect?.getComputedTiming().endTime);
+    return (
+      animation.playState === "running" && animation.playbackRate !== 0 && end <= SHORT_ANIMATION_MS
+    );
+  });
+  for (const animation of short) {
+    animation.finish();
+    if (document.hidden) announceEnd(animation);
+  }
+  return short.length > 0;
+}
+
+export function drawHiddenFrame(): void {
+  orders.send({ type: "tick" });
+  // It forces a layout, which would slow the parsing of a large page.
+  if (document.readyState === "loading") return;
+  finishAnimations();
+  for (const lazy of document.querySelectorAll<HTMLIFrameElement>("iframe[loading=lazy]"))
+    lazy.loading = "eager";
+}
