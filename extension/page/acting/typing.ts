@@ -195,7 +195,8 @@ export async function type(aim: Aim, field: Element, { text, place }: Gesture): 
     const taken = holds(field, essence(now), essence(wanted), essence(text), place);
     const wiped = place !== "replace" && essence(before) !== "" && essence(now) === essence(text);
     const untouched = now === before && essence(now).length !== essence(wanted).length;
-    if (taken && !wiped && !untouched && (wanted || !isField(field) || !essence(now))) return null;
+    if (taken && !wiped && !untouched && (wanted || !isField(surfaceOf(field)) || !essence(now)))
+      return null;
     const instead = isSecret(field) ? "something else" : quote(clip(now, 200));
     return `The page did not keep the text: ${describe(field)} now holds ${instead}.`;
   });
