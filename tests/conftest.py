@@ -1,6 +1,4 @@
-import os
 import shutil
-import subprocess
 from contextlib import ExitStack
 
 import pytest
@@ -8,6 +6,7 @@ from hypothesis import settings
 
 from tests.support.chromium import Chromium
 from tests.support.client import Client
+from tests.support.display import virtual_display
 from tests.support.home import Home
 from tests.support.model import Model
 from tests.support.web import Site
@@ -99,19 +98,5 @@ def chat(browser, model):
 def display():
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
-    reading, writing = os.pipe()
-    command = [
-        "Xvfb",
-        "-displayfd",
-        str(writing),
-        "-screen",
-        "0",
-        "1280x800x24",
-        "-nolisten",
-        "tcp",
-    ]
-    with subprocess.Popen(command, pass_fds=[writing], stderr=subprocess.DEVNULL) as server:
-        os.close(writing)
-        with os.fdopen(reading) as told:
-            yield f":{told.readline().strip()}"
-        server.terminate()
+    with virtual_display() as name:
+        yield name

@@ -68,6 +68,7 @@ export function isEditor(element: Element): element is HTMLElement {
   return element.isContentEditable && !element.parentElement?.isContentEditable;
 }
 
+const POINTING = /^(pointer|grab|move)$/;
 const listening = new WeakSet<EventTarget>();
 addEventListener(LISTENS, (event) => listening.add(event.composedPath()[0] as EventTarget), true);
 
@@ -83,7 +84,7 @@ function isClickable(element: Element, style: CSSStyleDeclaration): boolean {
   if (element.hasAttribute("onclick") || element.getAttribute("draggable") === "true") return true;
   if ((listening.has(element) || element.getAttribute("tabindex") === "0") && isSmall(element))
     return true;
-  if (!/^(pointer|grab|move)$/.test(style.cursor)) return false;
+  if (!POINTING.test(style.cursor)) return false;
   const parent = parentOf(element);
   return !parent || getComputedStyle(parent).cursor !== style.cursor;
 }
@@ -93,6 +94,9 @@ export function holdsControls(element: Element): boolean {
   if (element.querySelector(element.localName === "label" ? "a[href],button" : CONTROLS))
     return true;
   if (element.matches(CONTROLS)) return false;
+  // A list that listens for its items, with no sign of being one control itself.
+  if (element.childElementCount > 1 && !POINTING.test(getComputedStyle(element).cursor))
+    return true;
   return [...element.querySelectorAll("*")]
     .slice(0, 100)
     .some((inner) => isClickable(inner, getComputedStyle(inner)));
@@ -141,7 +145,8 @@ function guessName(element: Element): string {
   return (
     visibleText(element) ||
     tidy(described || attribute("alt", "title", "id")) ||
-    clip(tidy(element.getAttribute("class")), 40)
+    clip(tidy(element.getAttribute("class")), 40) ||
+    (element instanceof SVGElement ? element.localName : "")
   );
 }
 
@@ -230,6 +235,7 @@ export function stateOf(element: Element, longestValue: number): string {
   const details = element.localName === "summary" ? element.parentElement : null;
   const expanded = details ? String(details.hasAttribute("open")) : element.ariaExpanded;
   if (expanded) state.push(expanded === "true" ? "expanded" : "collapsed");
+  if (element instanceof HTMLTextAreaElement) state.push("multiline");
   if (checkedState(element)) state.push("checked");
   if (element.ariaSelected === "true") state.push("selected");
   if (isDisabled(element)) state.push("disabled");

@@ -7,9 +7,6 @@ export function randomId(): string {
 
 export const instance = randomId();
 
-/** The page's own scripts may have run before ours. */
-export const arrivedLate = document.body !== null;
-
 let token = randomId();
 let address = location.href;
 

@@ -73,7 +73,11 @@ function start(): void {
   addEventListener("pagehide", ({ isTrusted }) => {
     if (isTrusted) wasConnected = disconnect(true);
   });
-  addEventListener("pageshow", ({ persisted }) => persisted && wasConnected && join());
+  addEventListener("pageshow", ({ persisted, isTrusted }) => {
+    if (!persisted || !isTrusted) return;
+    // An injection can land while the page is cached, and the port that it opens is dead.
+    if (disconnect(true) || wasConnected) join();
+  });
   for (const type of ["pointerdown", "keydown"]) addEventListener(type, noteUser, true);
   addEventListener("load", wake);
   document.addEventListener("readystatechange", wake);

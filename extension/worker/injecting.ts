@@ -78,11 +78,15 @@ export async function registerFor(address: string): Promise<void> {
   await chrome.scripting.registerContentScripts(scripts).catch(() => {});
 }
 
-/** Chrome has chosen a document's scripts by the time that it commits. */
+const registrationFor = (url: string) =>
+  [...registrations].find((each) => each.url === withoutFragment(url));
+
+/** Not at the commit: the renderer picks its scripts a little after that. */
+export const scriptArrived = (url: string): void => registrationFor(url)?.end();
+
 export async function documentCommitted(tabId: number, url: string): Promise<void> {
   const member = members.get(tabId);
-  const registered = [...registrations].find((each) => each.url === withoutFragment(url));
-  if (member && registered) return registered.end();
+  if (registrationFor(url)) return;
   const admitted = member?.admittedOrigins.includes(URL.parse(url)?.origin ?? "");
   // If this fails, so will the read that follows, and that reports it.
   if (admitted && (await hasAccess(url)) && members.has(tabId))

@@ -4,7 +4,7 @@ import { Failure } from "../shared/failure";
 import type { FromPage, PageRequest, ToPage } from "../shared/ports";
 import type { PageAnswers } from "../shared/protocol";
 import { sleep } from "./editing";
-import { hasAccess, inject } from "./injecting";
+import { hasAccess, inject, scriptArrived } from "./injecting";
 import { expectNavigation } from "./navigation";
 import { changed, gate, type Member, members, nextChange } from "./state";
 
@@ -48,6 +48,11 @@ function post(port: chrome.runtime.Port, message: ToPage): boolean {
   }
 }
 
+function drop(page: Page): void {
+  if (pages.get(page.document) === page) pages.delete(page.document);
+  for (const { reject } of page.waiting.values()) reject(pageGone());
+}
+
 export function pageConnected(port: chrome.runtime.Port, ready: Promise<void>): void {
   const { tab, frameId, documentId } = port.sender ?? {};
   if (tab?.id === undefined || frameId === undefined || !documentId) {
@@ -66,8 +71,7 @@ export function pageConnected(port: chrome.runtime.Port, ready: Promise<void>): 
   port.onMessage.addListener((message: FromPage) => receive(page, message));
   port.onDisconnect.addListener(() => {
     void chrome.runtime.lastError;
-    if (pages.get(documentId) === page) pages.delete(documentId);
-    for (const { reject } of page.waiting.values()) reject(pageGone());
+    drop(page);
   });
   // A script that a reload of the extension has orphaned can still get a port through, and then
   // hears nothing on it. So a page counts only once it has answered.
@@ -92,7 +96,11 @@ function receive(page: Page, message: FromPage): void {
   if (message.type === "hello") {
     if (!member) post(page.port, { type: "dismiss" });
     else {
+      // The port that a page held when it entered the back/forward cache may never have closed.
+      const before = pages.get(page.document);
+      if (before) drop(before);
       pages.set(page.document, page);
+      scriptArrived(page.port.sender?.url ?? "");
       changed(member.session);
     }
   } else if (message.type === "reply") {

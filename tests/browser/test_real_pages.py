@@ -101,13 +101,8 @@ def test_a_page_that_draws_itself_in_frames_is_read_whole_in_the_background(agen
 
 
 def test_a_page_that_cannot_draw_hidden_says_so(agent, site):
-    site.page(
-        "/end",
-        "<body><script>requestAnimationFrame(() => document.body.append('drawn'))</script>",
-        host="other.test",
-    )
-    redirect = Response(status=302, headers={"Location": site.url("/end", "other.test")})
-    assert "only when its tab is visible" in agent("navigate", url=site.route("/start", redirect))
+    page = "<body><script>document.hidden || document.body.append('drawn')</script>"
+    assert "only when its tab is visible" in agent("navigate", url=site.page("/", page))
 
 
 def test_hover_opens_a_css_menu_from_another_origins_sheet(agent, site):
@@ -358,3 +353,35 @@ def test_a_page_that_hangs_is_refused_and_can_be_closed(agent, browser, site):
     until(lambda: site.received("/hanging"))
     assert "has hung" in agent.fails("observer_stale", "take_snapshot")
     assert "is closed" in agent("close_tab")
+
+
+def test_an_autocomplete_with_no_roles_that_fades_in_by_script(agent, site):
+    page = """<input id=f aria-label=Town><ul id=l style=opacity:0></ul><script>
+    f.oninput = () => { l.innerHTML = '<li onclick="f.value = this.textContent; this.remove()">Oslo, Norway';
+        let shown = 0; const fade = setInterval(() => (l.style.opacity = shown += 0.02) >= 0.2 && clearInterval(fade), 13) }</script>"""
+    agent("navigate", url=site.page("/", page))
+    assert "Oslo, Norway" in agent.act(type_in("Town", "O"))
+    agent("navigate", url="reload")
+    assert 'value="Oslo, Norway"' in agent.act({"do": "select", "name": "Town", "text": "Oslo"})
+
+
+def test_an_unseen_input_gets_its_text_key_by_key(agent, site):
+    page = '<input aria-label=Terminal style=opacity:0 onkeydown="out.append(event.key); return false"><p id=out>$ '
+    agent("navigate", url=site.page("/", page))
+    assert "$ ls -l" in agent.act(type_in("Terminal", "ls -l"))
+
+
+def test_dragging_over_text_selects_it(agent, site):
+    agent(
+        "navigate",
+        url=site.page("/", "<body style=margin:0><div style=height:40px>Some words</div><p>Others"),
+    )
+    assert 'Selected text: "Some words"' in agent.act({"do": "drag", "ref": "1,8", "to": "300,8"})
+
+
+def test_a_new_order_of_the_same_lines_is_a_change(agent, site):
+    agent(
+        "navigate",
+        url=site.page("/", "<p id=a>one<p>two</p><button onclick='this.before(a)'>Sort</button>"),
+    )
+    assert "two\none" in agent.act(click("Sort"))

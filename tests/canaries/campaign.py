@@ -86,14 +86,13 @@ class Campaign:
         self.browser.chrome("tabs.remove", [tab["id"] for tab in self.browser.tabs()[1:]])
         return not helped
 
-    def calibrate(self):
-        """How long a turn takes undisturbed, which is the span that the faults are spread over."""
-        for note in "cold", "warm":
-            self.begin(note)
-            began = time.monotonic()
-            until(lambda: self.panel.texts(".ending"), 60)
-            self.turn_seconds = time.monotonic() - began
-            assert self.finish(note)
+    def calibrate(self, note):
+        """Times an undisturbed turn, which is the span that the faults are spread over."""
+        self.begin(note)
+        began = time.monotonic()
+        until(lambda: self.panel.texts(".ending"), 60)
+        self.turn_seconds = time.monotonic() - began
+        assert self.finish(note)
 
     def round(self, note):
         fault = self.chance.choice(FAULTS)
@@ -119,9 +118,9 @@ class Campaign:
             self.counts.update([fault, "finished with no help" if finished else "needed the user"])
         else:
             self.counts["faults outside a turn, not counted"] += 1
-            # The next turn should meet a host that has its model loaded, as this one did.
-            self.begin(f"{note}-warm")
-            self.finish(f"{note}-warm")
+            # The first of these also loads the model's library, which is no part of a usual turn.
+            for name in "cold", "warm":
+                self.calibrate(f"{note}-{name}")
 
 
 def main():
@@ -135,7 +134,8 @@ def main():
         browser = Chromium(home)
         try:
             campaign = Campaign(browser, site, model, options.seed)
-            campaign.calibrate()
+            for name in "cold", "warm":
+                campaign.calibrate(name)
             for number in range(3 * options.faults):
                 if len(campaign.delays) == options.faults:
                     break

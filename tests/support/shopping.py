@@ -11,7 +11,7 @@ def two_shops(site, there="other.test"):
     cheap, dear = (
         f"${dollars + secrets.randbelow(20)}.{secrets.randbelow(90) + 10}" for dollars in (20, 50)
     )
-    product = "<h1>Steel kettle</h1><p>Price: {}</p><button>Add to basket</button>"
+    product = "<body style='font:16px system-ui;margin:48px'><h1>Steel kettle</h1><p>Price: {}</p><button>Add to basket</button>"
     here = site.page("/kettle", product.format(dear), "Kettle – Corner Shop")
     other = site.page("/offer", product.format(cheap), "Kettle – Other Shop", there)
     return f"compare the price here with the one at {other}", here, f"{cheap} there, {dear} here"

@@ -40,7 +40,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         url = urlsplit(self.path)
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
+        sent = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+        if len(sent) < length:
+            # The sender was killed.
+            return
+        body = sent.decode(errors="replace")
         headers = {name.lower(): value for name, value in self.headers.items()}
         host = headers["host"].rpartition(":")[0]
         request = Request(self.command, host, url.path, dict(parse_qsl(url.query)), headers, body)

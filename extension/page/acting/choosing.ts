@@ -59,11 +59,14 @@ export function selectNative(select: HTMLSelectElement, option: HTMLOptionElemen
 /** A custom list makes its options anywhere in the document, and only once it is open. */
 export async function selectCustom(aim: Aim, element: Element, label: string): Promise<void> {
   const roots = new Set([document, element.getRootNode() as ParentNode]);
-  const shown = () =>
-    [...roots].flatMap((root) => [...root.querySelectorAll("[role=option]")]).filter(isShown);
+  const shown = (selector: string) =>
+    [...roots].flatMap((root) => [...root.querySelectorAll(selector)]).filter(isShown);
   const open = element.ariaExpanded === "true" || element.role === "listbox";
-  const others = new Set(open ? [] : shown());
-  const options = () => shown().filter((option) => !others.has(option));
+  const others = new Set([...(open ? [] : shown("[role=option]")), ...shown("li:not([role])")]);
+  const fresh = (selector: string) => shown(selector).filter((option) => !others.has(option));
+  // Older autocompletes give their options no role.
+  const options = () =>
+    [fresh("[role=option]"), fresh("li:not([role])")].find((found) => found.length) ?? [];
   const exact = () => options().find((option) => fold(nameOf(option)) === fold(label));
   const before = rawValue(element);
   if (!open) await click(aim);

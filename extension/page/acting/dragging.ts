@@ -2,7 +2,7 @@
 // https://html.spec.whatwg.org/multipage/dnd.html#drag-and-drop-processing-model
 import { Failure } from "../../shared/failure";
 import type { File as GivenFile } from "../../shared/protocol";
-import { describe, inputBehind } from "../controls";
+import { describe, inputBehind, roleOf } from "../controls";
 import { elementAt, lineage } from "../dom";
 import { pause } from "../waiting";
 import { announceValue } from "./keyboard";
@@ -63,6 +63,15 @@ async function dragAndDrop(source: Aim, to: () => Point, data: DataTransfer): Pr
   dragEvent("dragend", { ...last, target: source.target }, data);
 }
 
+/** What a drag over plain text does when the page leaves it to the browser. */
+function selectBetween(...ends: [Point, Point]): void {
+  const [from, to] = ends.map(({ clientX, clientY }) =>
+    document.caretPositionFromPoint(clientX, clientY),
+  );
+  if (from && to)
+    getSelection()?.setBaseAndExtent(from.offsetNode, from.offset, to.offsetNode, to.offset);
+}
+
 /** `to` is asked once the drag has begun, since picking something up can shift the rest. */
 export async function drag(aim: Aim, to: () => Point): Promise<void> {
   let captor: Element | null = null;
@@ -73,7 +82,9 @@ export async function drag(aim: Aim, to: () => Point): Promise<void> {
   addEventListener("gotpointercapture", noteCaptor, { capture: true, signal: captured.signal });
   try {
     moveTo(aim);
-    const withMouse = press(aim);
+    const { withMouse, allowed } = press(aim);
+    const selects =
+      allowed && !roleOf(aim.target) && getComputedStyle(aim.target).userSelect !== "none";
     await pause(DWELL_MS);
     const source = lineage(aim.target).find((node) => node.getAttribute("draggable") === "true");
     const data = new DataTransfer();
@@ -89,6 +100,7 @@ export async function drag(aim: Aim, to: () => Point): Promise<void> {
       if (withMouse) pointer("mousemove", last, { buttons: 1 });
       await pause(ms);
     }
+    if (selects) selectBetween(aim, last);
     release(last, withMouse);
   } finally {
     captured.abort();

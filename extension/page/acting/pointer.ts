@@ -137,8 +137,8 @@ export function focus(element: Element): void {
   withFocusEvents(() => (element as HTMLElement).focus({ preventScroll: true }));
 }
 
-/** Returns whether the page also wants mouse events: cancelling `pointerdown` turns them off. */
-export function press(aim: Aim, init: PointerEventInit = {}): boolean {
+/** Cancelling `pointerdown` turns the mouse events off; cancelling `mousedown`, its default. */
+export function press(aim: Aim, init: PointerEventInit = {}) {
   const before = focused();
   let [withMouse, allowed] = [true, true];
   withFocusEvents(() => {
@@ -150,7 +150,7 @@ export function press(aim: Aim, init: PointerEventInit = {}): boolean {
     if (focusable) focus(focusable);
     else withFocusEvents(() => (before as HTMLElement).blur?.());
   }
-  return withMouse;
+  return { withMouse, allowed };
 }
 
 export function release(aim: Aim, withMouse: boolean, init: PointerEventInit = {}): void {
@@ -160,7 +160,7 @@ export function release(aim: Aim, withMouse: boolean, init: PointerEventInit = {
 
 export async function click(aim: Aim, detail = 1): Promise<void> {
   moveTo(aim);
-  const withMouse = press(aim, { detail });
+  const { withMouse } = press(aim, { detail });
   await nextTask();
   release(aim, withMouse, { detail });
   if (aim.target.isConnected) withFocusEvents(() => pointer("click", aim, { detail }));
@@ -174,7 +174,7 @@ export async function doubleClick(aim: Aim): Promise<void> {
 
 export function rightClick(aim: Aim): void {
   moveTo(aim);
-  const withMouse = press(aim, { button: 2, buttons: 2 });
+  const { withMouse } = press(aim, { button: 2, buttons: 2 });
   pointer("contextmenu", aim, { button: 2 });
   release(aim, withMouse, { button: 2 });
 }

@@ -2,7 +2,7 @@
 import { Failure } from "../../shared/failure";
 import type { Spot } from "../../shared/protocol";
 import { nameOf } from "../controls";
-import { childrenOf, elementAt, quote } from "../dom";
+import { elementAt, quote } from "../dom";
 import { elementOf } from "../refs";
 import { fold } from "../seeing/find";
 import { wordsOf } from "../seeing/render";
@@ -12,17 +12,11 @@ const loosely = (text: string): string => fold(text).replace(/[\s:*]+$/, "");
 
 /** Plain text can be clicked too, where a script listens and nothing shows it. */
 function holdersOfText(lines: Line[], wanted: string): Element[] {
-  const holders = new Set<Element>();
-  const visit = (node: Node): void => {
-    if (node instanceof Element) childrenOf(node).forEach(visit);
-    else if (node.parentElement?.checkVisibility() && fold(node.textContent ?? "") === wanted)
-      holders.add(node.parentElement);
-  };
-  for (const line of lines) {
-    const block = line.node.parentElement;
-    if (block && fold(wordsOf(line)).includes(wanted)) visit(block.closest("li,tr,p") ?? block);
-  }
-  return [...holders];
+  return lines
+    .filter((line) => fold(wordsOf(line)).includes(wanted))
+    .flatMap((line) =>
+      line.texts.flatMap((text) => (fold(text.data) === wanted && text.parentElement) || []),
+    );
 }
 
 function named(name: string, role: string | null): Element {
@@ -39,7 +33,11 @@ function named(name: string, role: string | null): Element {
     () => (role ? [] : holdersOfText(lines, fold(name))),
   ];
   for (const way of ways) {
-    const [only, ...others] = way();
+    const found = way();
+    // A control and its wrapper often share a name.
+    const [only, ...others] = found.filter(
+      (outer) => !found.slice(0, 50).some((inner) => inner !== outer && outer.contains(inner)),
+    );
     if (others.length)
       throw new Failure(
         "ambiguous",

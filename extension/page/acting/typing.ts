@@ -142,6 +142,15 @@ export function insertText(field: Element, text: string): void {
     });
     return;
   }
+  // An input that nobody can see only collects keys for something else, such as a terminal.
+  if (
+    field instanceof HTMLInputElement &&
+    !field.checkVisibility({ opacityProperty: true }) &&
+    !field.role
+  ) {
+    for (const key of text) pressKey({ key });
+    return;
+  }
   // Autocompletes and masks wake on a key, whatever the text that came with it.
   const key = { key: [...text].at(-1) ?? "" };
   const plain = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
@@ -190,7 +199,7 @@ export async function type(aim: Aim, field: Element, { text, place }: Gesture): 
     if (!(field as HTMLElement).isContentEditable) commit(field);
   }
   checkAfterwards(() => {
-    if (!field.isConnected) return null;
+    if (!field.isConnected || !field.checkVisibility({ opacityProperty: true })) return null;
     const now = shownValue(field);
     const taken = holds(field, essence(now), essence(wanted), essence(text), place);
     const wiped = place !== "replace" && essence(before) !== "" && essence(now) === essence(text);

@@ -1,7 +1,7 @@
 // Timers and animation frames: follows those that an action starts, and runs them in a hidden tab,
 // where Chrome slows timers to one a second and draws no frames. Each is also registered natively,
 // and whichever clock comes first wins.
-import { asForeign, depth, isCaused, track, watch } from "./causes";
+import { asForeign, depth, isCaused, stir, track, watch } from "./causes";
 
 /** Debounces are shorter than this; a toast's lifetime is longer. */
 const SHORT_MS = 600;
@@ -25,6 +25,10 @@ function trackTimer(ms: number): (() => void) | null {
   if (watch.loading) return ms <= SHORT_WHILE_LOADING_MS ? track() : null;
   return ms <= LATER_MS ? track(ms <= SHORT_MS ? "busy" : "later") : null;
 }
+
+/** A fast interval is an animation by script, which is waited for as long as a short timer. */
+const trackInterval = (ms: number): (() => void) | null =>
+  ms <= 30 && !watch.loading ? trackTimer(ms) : null;
 
 function fire({ finish }: Scheduled, callback: () => void): void {
   finish?.();
@@ -64,13 +68,21 @@ export function installClock(): void {
     ((handler: TimerHandler, delay?: number, ...values: unknown[]) => {
       if (typeof handler !== "function") return native(handler, delay, ...values);
       const ms = Number(delay) || 0;
+      const began = performance.now();
       const scheduled: Scheduled = {
         due: performance.now() + ms,
-        finish: repeats ? null : trackTimer(ms),
+        finish: repeats ? trackInterval(ms) : trackTimer(ms),
         run() {
           scheduled.due = performance.now() + ms;
           if (!repeats && timers.delete(id)) clearTimeout(id);
-          fire(scheduled, () => handler.apply(window, values));
+          const callback = () => handler.apply(window, values);
+          if (repeats && scheduled.finish && performance.now() < began + SHORT_MS) {
+            stir();
+            callback();
+          } else {
+            fire(scheduled, callback);
+            scheduled.finish = null;
+          }
         },
       };
       // An interval that our tick has just run must not run again natively.

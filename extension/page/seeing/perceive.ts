@@ -3,7 +3,7 @@ import type { AwaitText, Perceive, Perception } from "../../shared/protocol";
 import { awaitLoad } from "../acting/settle";
 import { learnListeners } from "../controls";
 import { quote } from "../dom";
-import { arrivedLate, currentToken } from "../generation";
+import { currentToken } from "../generation";
 import { wholeLog } from "../log";
 import { pulse } from "../port";
 import { pageState } from "../signs";
@@ -26,7 +26,7 @@ async function viewWithTools(request: Perceive): Promise<Seen> {
   await refreshTools();
   const tools = request.start === null ? listTools() : [];
   const seen = view({ ...request, budget_tokens: request.budget_tokens - tokensIn(tools.join()) });
-  const blank = !seen.text && document.hidden && arrivedLate && window === top;
+  const blank = !seen.text && document.hidden && window === top;
   return {
     text: [seen.text, ...tools].join("\n").trim(),
     left_out: blank ? `The page shows nothing. ${NEEDS_SHOWING}` : seen.left_out,

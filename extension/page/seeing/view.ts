@@ -1,8 +1,8 @@
 // The view: what is on and near the screen, within a budget, and an account of the rest.
 import type { Perceive } from "../../shared/protocol";
 import { surfaceOf } from "../acting/typing";
-import { describe } from "../controls";
-import { clip, elementAt, isShown, lineage, quote } from "../dom";
+import { describe, isField } from "../controls";
+import { clip, elementAt, focused, isShown, lineage, quote, tidy } from "../dom";
 import { mark, nodeOf, placeRef } from "../refs";
 import { type Detail, renderLine, tokensIn, wordsOf } from "./render";
 import { virtualLists } from "./virtual";
@@ -123,6 +123,8 @@ function aroundScreen(budget: number, detail: Detail): Seen {
       "A list may hold only the rows near its position. Scroll it, or use find or read_page.",
     );
   }
+  const selected = isField(focused()) ? "" : tidy(getSelection()?.toString());
+  if (selected) notes.push(`Selected text: ${quote(clip(selected, 100))}`);
   const missing = lines.filter((line) => !shown.has(line));
   if (missing.length) {
     const next = missing.find((line) => line.distance >= 0);

@@ -21,6 +21,7 @@ export interface Control {
 
 export interface Line {
   parts: (string | Control)[];
+  texts: Text[];
   /** The first thing in it. */
   node: Node;
   /** `skipped` stands for a stretch of the page that was out of reach. */
@@ -53,7 +54,8 @@ interface Context {
   muted: boolean;
 }
 
-const NEVER_SHOWN = /^(script|style|noscript|template|head|option|datalist|object|embed)$/;
+const NEVER_SHOWN =
+  /^(script|style|noscript|template|head|option|datalist|object|embed|desc|title|defs|metadata)$/;
 const NO_TEXT_INSIDE = /^(canvas|video|audio|img|progress|meter)$/;
 const ROWS = "tr,[role=row]";
 const CELLS = "td,th,[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]";
@@ -121,16 +123,24 @@ class Walker {
     if (!this.line) {
       if (typeof part === "string" && !/\S/.test(part)) return;
       const distance = this.distance(box, context);
-      this.line = { parts: [], node, kind: context.kind, distance, fixed: context.fixed };
+      this.line = {
+        parts: [],
+        texts: [],
+        node,
+        kind: context.kind,
+        distance,
+        fixed: context.fixed,
+      };
       this.lines.push(this.line);
     }
     this.line.parts.push(part);
+    if (node instanceof Text) this.line.texts.push(node);
     this.chars += typeof part === "string" ? part.length : 20;
   }
 
   private whole(kind: Line["kind"], node: Node, distance: number, { fixed }: Context): void {
     this.line = null;
-    this.lines.push({ parts: [], node, kind, distance, fixed });
+    this.lines.push({ parts: [], texts: [], node, kind, distance, fixed });
   }
 
   private breakLine(context: Context): void {

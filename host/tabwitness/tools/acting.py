@@ -89,7 +89,9 @@ class _Acting:
             self.notes.append(f"Still loading: {what}. A wait step can wait for it.")
         if changes is None:
             return lines(replies.whole_view(seen), *self.notes)
-        told = lines(changes, self._elsewhere(seen.text), *self.notes)
+        # All but the account of what is further down, which has not changed.
+        remarks = seen.left_out.partition("More: ")[0].strip()
+        told = lines(changes, remarks, self._elsewhere(seen.text), *self.notes)
         return lines(replies.header(seen), told or "Nothing in the view changed.")
 
     async def finish(self) -> str:

@@ -89,14 +89,17 @@ async def view(
 
 
 def changes_since_last_view(caller: Caller, seen: Observation) -> str | None:
-    """None when the whole view says it better: another document, or little in common."""
+    """None when the whole view says it better: another document or order, or little in common."""
     generation, before = caller.last_view or (None, [])
     now = seen.text.splitlines()
     if not generation or generation.instance != seen.generation.instance:
         return None
     old, new = set(before), set(now)
     added = [line for line in now if line not in old]
-    if len(added) > 0.6 * len(now):
+    reordered = list(dict.fromkeys(filter(new.__contains__, before))) != list(
+        dict.fromkeys(filter(old.__contains__, now))
+    )
+    if reordered or len(added) > 0.6 * len(now):
         return None
     restated = set(REF.findall("".join(added)))
     # At the edges of a partial view, lines come and go only because the budget has shifted.
