@@ -181,9 +181,11 @@ export const isCardField = (element: Element): boolean =>
 // "Show password" turns the field into a text field, and its value is no less secret.
 const passwords = new WeakSet<Element>();
 
+export const keepSecret = (field: Element): void => void passwords.add(field);
+
 export function isPassword(element: Element): boolean {
-  if (!(element instanceof HTMLInputElement)) return false;
-  if (element.type === "password" || /-password/.test(element.autocomplete)) passwords.add(element);
+  const input = element instanceof HTMLInputElement ? element : null;
+  if (input?.type === "password" || input?.autocomplete.endsWith("-password")) keepSecret(element);
   return passwords.has(element);
 }
 

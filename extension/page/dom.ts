@@ -63,8 +63,9 @@ export function focused(): Element {
 export const isShown = (element: Element): boolean =>
   element.checkVisibility({ visibilityProperty: true });
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these delimit our own refs and frames
-export const CONTROL_CHARACTERS = /[\u0000-\u0008\u000b\u000c\u000e-\u001f\u200b\ufeff]/g;
+export const CONTROL_CHARACTERS =
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these delimit our own refs and frames
+  /[\u0000-\u0008\u000b\u000c\u000e-\u001f\u200b\u202a-\u202e\ufeff]/g;
 
 export const tidy = (text: string | null | undefined): string =>
   (text ?? "").replace(CONTROL_CHARACTERS, "").replace(/\s+/g, " ").trim();

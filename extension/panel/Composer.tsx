@@ -9,7 +9,7 @@ export function Composer({ state }: { state: State }) {
   const [picking, setPicking] = useState(false);
   const sharing = useSharing();
   const running = isRunning(state);
-  const refusal = state.refusal?.request === "connect_model" ? null : state.refusal;
+  const refusal = /^(connect_model|set_)/.test(state.refusal?.request ?? "") ? null : state.refusal;
   const ready = text.trim() !== "" && !running && !state.outbox && state.session !== null;
 
   // A message that the host refused comes back, to be mended or sent again.
@@ -74,6 +74,16 @@ export function Composer({ state }: { state: State }) {
           >
             <Icon name="plus" /> Add tabs
           </button>
+          <label class="watch" title="Follow links and search, but change nothing">
+            <input
+              type="checkbox"
+              name="read-only"
+              disabled={running}
+              checked={state.readOnly}
+              onChange={() => update({ readOnly: !state.readOnly })}
+            />
+            Read-only
+          </label>
         </div>
         <div class="entry">
           <textarea

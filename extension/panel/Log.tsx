@@ -1,6 +1,7 @@
 // The session's event log, as a conversation.
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Answered, StepEnded, StepStarted, TurnEnded } from "../shared/protocol";
+import { AllSitesOffer } from "./AllSitesOffer";
 import { send } from "./connection";
 import { Icon } from "./Icon";
 import { Markdown } from "./Markdown";
@@ -95,6 +96,7 @@ function Welcome({ state }: { state: State }) {
       <p>
         I work only in the tabs that you share and those that I open, all in one coloured group.
       </p>
+      <AllSitesOffer />
     </div>
   );
 }

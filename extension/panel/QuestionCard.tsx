@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
-import type { Answered, Question } from "../shared/protocol";
+import type { Answer, Answered, Question } from "../shared/protocol";
 import { requestAccess, tell } from "./connection";
 import { Icon } from "./Icon";
 
+const MOST_TIMES = 1000;
 const OUTCOMES: Record<Answered["answer"], string> = {
   allowed: "Allowed",
   denied: "Not allowed",
@@ -17,11 +18,19 @@ export function QuestionCard({
   answer?: Answered["answer"];
 }) {
   const [refusedByChrome, setRefusedByChrome] = useState(false);
-  const reply = (allow: boolean) => tell({ type: "answer", question: question.id, allow });
-  const allow = async () => {
+  const [times, setTimes] = useState(10);
+  const reply = (allow: boolean, scope: Answer["scope"] = "once") =>
+    tell({
+      type: "answer",
+      question: question.id,
+      allow,
+      scope,
+      times: question.topic === "flow" ? MOST_TIMES : times,
+    });
+  const allow = (scope: Answer["scope"]) => async () => {
     const granted = await requestAccess(question.origins);
     setRefusedByChrome(!granted);
-    if (granted) reply(true);
+    if (granted) reply(true, scope);
   };
 
   if (answer) {
@@ -49,9 +58,43 @@ export function QuestionCard({
         <button type="button" onClick={() => reply(false)}>
           Don't allow
         </button>
-        <button type="button" class="primary" onClick={allow}>
+        <button type="button" class="primary" onClick={allow("once")}>
           Allow
         </button>
+      </div>
+      <div class="wider">
+        {question.topic === "site" && (
+          <button type="button" onClick={allow("always")}>
+            Always allow this site
+          </button>
+        )}
+        {question.topic === "flow" && (
+          <button type="button" onClick={allow("task")}>
+            For this task, any text between these sites
+          </button>
+        )}
+        {question.topic === "action" && (
+          <>
+            <button
+              type="button"
+              title="The same control on this page, with any values"
+              onClick={allow("task")}
+            >
+              For this task, with any values, up to
+            </button>
+            <input
+              type="number"
+              aria-label="Times"
+              min={1}
+              max={MOST_TIMES}
+              defaultValue={times}
+              onInput={({ currentTarget }) =>
+                setTimes(Math.min(MOST_TIMES, Math.max(1, Math.floor(Number(currentTarget.value)))))
+              }
+            />
+            times
+          </>
+        )}
       </div>
     </section>
   );

@@ -13,7 +13,7 @@ let state: State = {
   link: { type: "link", state: "connecting", detail: "" },
   overview: null,
   session: promptSession,
-  modelsConnected: 0,
+  saved: null,
 };
 let port: chrome.runtime.Port | null = null;
 let rerender = (_: State) => {};
@@ -55,7 +55,13 @@ export function showSession(session: string): void {
 }
 
 export function send(text: string, tabs: SharedTab[]): void {
-  const outbox: Send = { type: "send", turn: crypto.randomUUID(), text: text.toWellFormed(), tabs };
+  const outbox: Send = {
+    type: "send",
+    turn: crypto.randomUUID(),
+    text: text.toWellFormed(),
+    tabs,
+    read_only: state.readOnly,
+  };
   update({ outbox, refusal: null });
   tell(outbox);
 }

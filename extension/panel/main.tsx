@@ -7,6 +7,7 @@ import { LinkProblem } from "./LinkProblem";
 import { Log } from "./Log";
 import { ModelForm } from "./ModelForm";
 import { SessionList } from "./SessionList";
+import { SiteSettings } from "./SiteSettings";
 import { TabStrip } from "./TabStrip";
 
 type Screen = "chat" | "sessions" | "model";
@@ -14,7 +15,9 @@ type Screen = "chat" | "sessions" | "model";
 function Panel() {
   const state = usePanelState();
   const [chosen, choose] = useState<Screen>("chat");
-  useEffect(() => choose("chat"), [state.modelsConnected]);
+  useEffect(() => {
+    if (state.saved?.request === "connect_model") choose("chat");
+  }, [state.saved]);
   const { link, overview, strip } = state;
   if (link.state === "missing" || link.state === "broken") return <LinkProblem link={link} />;
   if (!overview) return <p class="banner">Connecting to the host…</p>;
@@ -52,7 +55,7 @@ function Panel() {
             </span>
             <IconButton
               icon="settings"
-              label="Model settings"
+              label="Settings"
               pressed={screen === "model"}
               onClick={toggle("model")}
             />
@@ -65,7 +68,12 @@ function Panel() {
           {warning}
         </p>
       ))}
-      {screen === "model" && <ModelForm state={state} overview={overview} />}
+      {screen === "model" && (
+        <main class="sheet">
+          <ModelForm state={state} overview={overview} />
+          {overview.model && <SiteSettings state={state} overview={overview} />}
+        </main>
+      )}
       {screen === "sessions" && (
         <SessionList sessions={overview.sessions} current={state.session} onPick={show} />
       )}

@@ -1,6 +1,6 @@
 // The panel's picture of the host, and how each message changes it.
 import type { LinkState, ToPanel } from "../shared/ports";
-import type { Backlog, Logged, Overview, Refusal, Send, Strip } from "../shared/protocol";
+import type { Backlog, Logged, Overview, Refusal, Saved, Send, Strip } from "../shared/protocol";
 
 export type Event = Logged["event"];
 
@@ -17,7 +17,9 @@ export interface State {
   /** A message that the host has not yet logged. */
   outbox: Send | null;
   refusal: Refusal | null;
-  modelsConnected: number;
+  readOnly: boolean;
+  /** The last change of settings that the host made. */
+  saved: Saved | null;
 }
 
 export const NO_SESSION = {
@@ -28,6 +30,7 @@ export const NO_SESSION = {
   strip: null,
   outbox: null,
   refusal: null,
+  readOnly: false,
 } satisfies Partial<State>;
 
 function withEvents(state: State, logged: Logged[]): Partial<State> {
@@ -57,6 +60,7 @@ export function reduce(state: State, message: ToPanel | LinkState): Partial<Stat
         ...base,
         session: message.session,
         kind: message.kind,
+        readOnly: state.readOnly || message.read_only,
         ...withEvents(base, message.events),
       };
     }
@@ -68,8 +72,8 @@ export function reduce(state: State, message: ToPanel | LinkState): Partial<Stat
       return { draft: message.text };
     case "strip":
       return message.sequence < (state.strip?.sequence ?? 0) ? {} : { strip: message };
-    case "model_connected":
-      return { modelsConnected: state.modelsConnected + 1 };
+    case "saved":
+      return { saved: message, refusal: null };
     case "refusal":
       return { refusal: message };
   }

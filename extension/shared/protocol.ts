@@ -71,6 +71,7 @@ export interface Declare {
   grouped: boolean;
   window: number | null;
   incognito: boolean;
+  asking: boolean;
   prompt_window: boolean;
 }
 /**
@@ -239,6 +240,7 @@ export interface Act {
   seal: string;
   gesture: Gesture;
   files: File[];
+  conceal: boolean;
 }
 export interface File {
   name: string;
@@ -260,7 +262,7 @@ export interface Recall {
 export interface TellPanel {
   type: "to_panel";
   panel: number;
-  message: Overview | Backlog | Logged | Draft | Unstored | Strip | ModelConnected | Refusal;
+  message: Overview | Backlog | Logged | Draft | Unstored | Strip | Saved | Refusal;
 }
 export interface Overview {
   type: "overview";
@@ -269,6 +271,8 @@ export interface Overview {
   providers: ProviderInfo[];
   sessions: SessionSummary[];
   warnings: string[];
+  sites: SiteLevels;
+  secrets: SecretName[];
 }
 export interface ProviderInfo {
   prefix: string;
@@ -283,11 +287,23 @@ export interface SessionSummary {
   name: string;
   waiting: boolean;
 }
+export interface SiteLevels {
+  block: string[];
+  ask: string[];
+  allow: string[];
+  trust: string[];
+  develop: string[];
+}
+export interface SecretName {
+  site: string;
+  name: string;
+}
 export interface Backlog {
   type: "backlog";
   session: string;
   kind: "chat" | "run" | "mcp";
   known: boolean;
+  read_only: boolean;
   events: Logged[];
 }
 export interface Logged {
@@ -320,7 +336,7 @@ export interface StepEnded {
 export interface Question {
   kind: "question";
   id: string;
-  topic: "site" | "access" | "options" | "sign_in" | "action" | "repeat" | "show" | "hand_back";
+  topic: "site" | "access" | "options" | "sign_in" | "action" | "repeat" | "flow" | "show" | "hand_back";
   title: string;
   details: string[];
   origins: string[];
@@ -380,8 +396,9 @@ export interface Pill {
   anchor: boolean;
   focus: boolean;
 }
-export interface ModelConnected {
-  type: "model_connected";
+export interface Saved {
+  type: "saved";
+  request: string;
 }
 export interface Refusal {
   type: "refusal";
@@ -455,13 +472,14 @@ export interface Member {
   from_form: boolean;
   touched: boolean;
   active: boolean;
+  strayed: boolean;
   download: string | null;
   access: boolean;
 }
 export interface PanelSaid {
   type: "from_panel";
   panel: number;
-  message: Watch | Send | Control | Answer | Reveal | ConnectModel | null;
+  message: Watch | Send | Control | Answer | Reveal | ConnectModel | SetSite | SetSecret | null;
 }
 /**
  * Sent on every connection. With no session, the host picks the window's latest chat.
@@ -481,6 +499,7 @@ export interface Send {
   turn: string;
   text: string;
   tabs: SharedTab[];
+  read_only: boolean;
 }
 export interface SharedTab {
   id: number;
@@ -494,6 +513,8 @@ export interface Answer {
   type: "answer";
   question: string;
   allow: boolean;
+  scope: "once" | "always" | "task";
+  times: number;
 }
 export interface Reveal {
   type: "reveal";
@@ -504,6 +525,17 @@ export interface ConnectModel {
   model: string;
   base_url: string;
   key: string;
+}
+export interface SetSite {
+  type: "set_site";
+  site: string;
+  level: "block" | "ask" | "allow" | "trust" | "develop" | null;
+}
+export interface SetSecret {
+  site: string;
+  name: string;
+  type: "set_secret";
+  value: string | null;
 }
 export interface Travel {
   op: "travel";
@@ -648,6 +680,7 @@ export interface Target {
   amounts: string[];
   secret: boolean;
   credentials: boolean;
+  searches: boolean;
   guarded: "card" | "captcha" | null;
   seal: string;
   strayed: string[];

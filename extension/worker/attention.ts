@@ -7,16 +7,23 @@ export function updateBadge(): void {
   void chrome.action.setBadgeText({ text: waiting.length ? String(waiting.length) : "" });
 }
 
-export async function updatePromptWindow(session: Session): Promise<void> {
-  const { status, prompt_window, session: id } = session.declared;
+export async function closePromptWindow(session: Session): Promise<void> {
   const open = session.promptWindow;
-  if (status !== "waiting" && open !== null) {
-    session.promptWindow = null;
-    // The user may have closed it already.
-    await chrome.windows.remove(open).catch(() => {});
-  } else if (status === "waiting" && prompt_window && open === null) {
+  session.promptWindow = null;
+  // The user may have closed it already.
+  if (open !== null) await chrome.windows.remove(open).catch(() => {});
+}
+
+export async function updatePromptWindow(session: Session): Promise<void> {
+  const { asking, prompt_window, session: id } = session.declared;
+  const open = session.promptWindow;
+  if (!asking) await closePromptWindow(session);
+  else if (
+    prompt_window &&
+    (open === null || !(await chrome.windows.get(open).catch(() => null)))
+  ) {
     const url = `panel.html?session=${encodeURIComponent(id)}`;
-    const made = await chrome.windows.create({ url, type: "popup", width: 400, height: 420 });
+    const made = await chrome.windows.create({ url, type: "popup", width: 400, height: 460 });
     session.promptWindow = made?.id ?? null;
   }
   await save();

@@ -44,7 +44,6 @@ async function declare(declared: Declare): Promise<void> {
 
 async function retain(kept: string[]): Promise<void> {
   for (const id of sessions.keys()) if (!kept.includes(id)) await release(id, true);
-  updateBadge();
 }
 
 const nothing = () => ({});

@@ -90,4 +90,6 @@ runtime.onConnect.addListener((port) => {
   }
 });
 
+// Page scripts share a process with the page, and have no business with the mirror or the ledger.
+chrome.storage.local.setAccessLevel({ accessLevel: "TRUSTED_CONTEXTS" }).catch(console.warn);
 void chrome.sidePanel.setPanelBehavior({ openPanelOnActionClick: true });

@@ -39,6 +39,7 @@ export function admit(session: string, tabId: number, traits: Partial<Member>): 
     loadError: null,
     abortedUrl: "",
     touched: false,
+    strayed: false,
     fromForm: former?.fromForm ?? false,
     navigating: false,
     lastActedAt: 0,
@@ -130,7 +131,9 @@ export function tabOpenedBy(sourceTabId: number, tabId: number): void {
   const source = members.get(sourceTabId);
   if (!source) return;
   const openedByAgent = Date.now() - source.lastActedAt < AGENT_OPENED_WITHIN_MS;
-  void place(admit(source.session, tabId, { openedByAgent, moving: true }));
+  void place(
+    admit(source.session, tabId, { openedByAgent, moving: true, touched: source.touched }),
+  );
 }
 
 async function homeOf(tab: chrome.tabs.Tab): Promise<Home> {

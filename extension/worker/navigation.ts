@@ -40,7 +40,11 @@ export function navigationCommitted(
   const kept = transitionType === "reload" && members.get(details.tabId)?.fromForm === true;
   const fromForm =
     (kept || transitionType === "form_submit") && !transitionQualifiers.includes("server_redirect");
-  update(details, { navigating: false, loadError: null, document: documentId, fromForm });
+  const byUser =
+    !/^(link|form_submit|reload)$/.test(transitionType) ||
+    transitionQualifiers.includes("from_address_bar");
+  const strayed = !byUser && !members.get(details.tabId)?.touched;
+  update(details, { navigating: false, loadError: null, document: documentId, fromForm, strayed });
 }
 
 export function navigationFailed(details: Details & { error: string; url: string }): void {

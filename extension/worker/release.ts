@@ -1,5 +1,6 @@
 // Giving tabs back. Ungrouping always comes first: a group that is closed while it lives leaves
 // a Saved Tab Group chip behind.
+import { closePromptWindow, updateBadge } from "./attention";
 import { editing, inTurn, liveGroup, liveTab } from "./editing";
 import { paint } from "./groups";
 import { unregisterAll } from "./injecting";
@@ -75,7 +76,11 @@ export function release(id: string, closing: boolean): Promise<void> {
       await restoreGroups(returning);
     } finally {
       for (const member of membersOf(id)) depart(member, !closing);
-      if (closing) forgetSession(id);
+      if (closing) {
+        forgetSession(id);
+        updateBadge();
+        await closePromptWindow(session);
+      }
       await save();
     }
   });

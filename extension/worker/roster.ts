@@ -51,6 +51,7 @@ async function describe(member: Member): Promise<Listed | null> {
     from_form: member.fromForm,
     touched: member.touched,
     active: tab.active,
+    strayed: member.strayed,
     download: await downloadOf(member),
     access: await hasAccess(url),
   };

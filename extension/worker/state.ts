@@ -37,6 +37,8 @@ export interface Member {
   /** The address of the last load that gave no page. */
   abortedUrl: string;
   fromForm: boolean;
+  /** A page or a redirect brought it to this document, and not the user. */
+  strayed: boolean;
   navigating: boolean;
   lastActedAt: number;
   admittedOrigins: string[];

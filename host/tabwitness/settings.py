@@ -2,15 +2,18 @@
 
 import os
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import platformdirs
 from pydantic import Field, ValidationError
 
+from tabwitness.protocol.addresses import site_pattern
 from tabwitness.protocol.base import Message, explain
-from tabwitness.protocol.client import SiteLevels
 from tabwitness.protocol.errors import SetupError
+from tabwitness.protocol.sites import Level, SiteLevels
 
 Minutes = Annotated[float, Field(gt=0)]
 VARIABLES = {
@@ -102,17 +105,38 @@ def load_settings() -> Settings:
         raise SetupError(f"{source} has a wrong setting: {explain(error)}.") from error
 
 
-def save_model(model: str, base_url: str | None) -> None:
-    """Keeps the user's comments and layout."""
+@contextmanager
+def _editing_config() -> Iterator[Any]:
+    """Keeps the user's comments and layout, and never writes over a file that it cannot read."""
     import tomlkit
 
+    load_settings()
     document = tomlkit.parse(_config_text())
-    document["model"] = model
-    if base_url:
-        document["base_url"] = base_url
-    else:
-        document.pop("base_url", None)
+    yield document
     write_private(config_file().resolve(), tomlkit.dumps(document))
+
+
+def save_model(model: str, base_url: str | None) -> None:
+    with _editing_config() as document:
+        document["model"] = model
+        if base_url:
+            document["base_url"] = base_url
+        else:
+            document.pop("base_url", None)
+
+
+def save_site(site: str, level: Level | None) -> None:
+    try:
+        SiteLevels.model_validate({level or "ask": [site]})
+    except ValidationError as error:
+        raise SetupError(f"{explain(error).partition(': ')[2]}.") from error
+    with _editing_config() as document:
+        sites = document.setdefault("sites", {})
+        for listed in sites.values():
+            for same in [each for each in listed if site_pattern(each) == site_pattern(site)]:
+                listed.remove(same)
+        if level:
+            sites.setdefault(level, []).append(site.strip())
 
 
 class LiveSettings:

@@ -335,7 +335,7 @@ def test_the_watch_switch_brings_the_focus_to_the_front(chat, browser, site, mod
     panel.say("go")
     until(lambda: len(model.conversations) == 2)
     assert browser.chrome("tabs.get", anchor)["active"]
-    panel.click(".watch")
+    panel.click(".strip .watch")
     until(lambda: browser.tab(site.url("/b"))["active"])
     gate.set()
     until(lambda: browser.tab(site.url("/c"))["active"])

@@ -53,8 +53,9 @@ def test_a_grant_is_for_the_values_that_were_shown(chat, browser, site, model):
     panel, url = start_order(chat, browser, site, model)
     browser.page(url).eval("note.value = 'swapped'")
     panel.answer("Allow")
-    panel.shows("Note: swapped")
-    assert not site.received("/order")
+    panel.shows("Ordered.")
+    assert "Another question is needed" in model.conversations[1].last
+    assert [order.form for order in site.received("/order")] == [{"note": "gift"}]
 
 
 def test_a_question_that_expires_fails_closed(chat, browser, site, model):

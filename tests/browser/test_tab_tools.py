@@ -113,6 +113,18 @@ def test_a_member_that_lands_on_a_blocked_site_is_not_read(agent, site):
     assert "ecret" not in replies + agent("list_tabs")
 
 
+def test_a_member_that_strays_to_a_blocked_site_in_the_background_is_stopped(agent, browser, site):
+    blocked = site.page("/secret", "secret words", host="blocked.test")
+    agent("navigate", url=(url := site.page("/", "fine")))
+    users = browser.open(site.url("/secret?own", "blocked.test"))
+    browser.chrome("tabs.group", {"tabIds": users, "groupId": browser.groups()[0]["id"]})
+    member = browser.tab(url)["id"]
+    browser.page(url).eval(f"location = '{blocked}'")
+    until(lambda: browser.chrome("tabs.get", member)["url"] == "about:blank")
+    assert "went to blocked.test" in agent.fails("blocked", "take_snapshot")
+    assert "blocked.test" in browser.chrome("tabs.get", users)["url"]
+
+
 def test_a_client_cannot_answer_its_own_question(agent, browser, site):
     going = agent.begin("navigate", url=site.page("/", "x", host="new.test"))
     (question,) = until(lambda: agent.questions)

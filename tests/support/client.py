@@ -7,8 +7,9 @@ import threading
 from contextlib import suppress
 
 from tabwitness.protocol import PROTOCOL_VERSION
-from tabwitness.protocol.client import Attach, Leave, ModelChoice, RunTask, SiteLevels
+from tabwitness.protocol.client import Attach, Leave, ModelChoice, RunTask
 from tabwitness.protocol.panel import Answer
+from tabwitness.protocol.sites import SiteLevels
 from tabwitness.server.client import BrowserGone, HostClient, await_host
 
 LOOP = asyncio.new_event_loop()

@@ -30,7 +30,7 @@ ISOLATION = [
 ]
 SITES = {
     "trust": ["shop.test", "other.test", "localhost", "127.0.0.1"],
-    "allow": ["careful.test"],
+    "allow": ["careful.test", "bank.test", "evil.test"],
     "block": ["blocked.test"],
 }
 BROWSER = os.environ.get("TABWITNESS_BROWSER") or installed_browser()

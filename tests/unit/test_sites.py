@@ -3,7 +3,7 @@ from pydantic import ValidationError
 
 from tabwitness.policy.sites import level_of, site_of
 from tabwitness.protocol.addresses import web_address
-from tabwitness.protocol.client import SiteLevels
+from tabwitness.protocol.sites import SiteLevels
 
 NONE = SiteLevels()
 

@@ -10,7 +10,7 @@ import type {
   Ticket,
   Travel,
 } from "../../shared/protocol";
-import { inputBehind } from "../controls";
+import { inputBehind, keepSecret } from "../controls";
 import { focused, within } from "../dom";
 import { currentToken, instance } from "../generation";
 import { elementOf } from "../refs";
@@ -32,7 +32,7 @@ import { factsOf, toolFacts } from "./resolve";
 import { scroll } from "./scrolling";
 import { awaitResult, checkAfterwards, stir, watchAction } from "./settle";
 import { elementAtSpot } from "./spots";
-import { requireField, surfaceOf, type } from "./typing";
+import { fieldIn, requireField, surfaceOf, type } from "./typing";
 
 type Run = () => void | Promise<void>;
 
@@ -46,7 +46,7 @@ const seen = new Map<string, { expires: number; outcome: Outcome | null }>();
 /** An editor's real input is often a speck inside it, and people click the editor. */
 function aimFor(element: Element, { verb, at }: Gesture): Aim {
   if (at.x !== null && at.y !== null) return { target: element, clientX: at.x, clientY: at.y };
-  return aimAt(verb === "type" ? surfaceOf(element) : element);
+  return aimAt(verb === "type" ? surfaceOf(fieldIn(element) ?? element) : element);
 }
 
 function prepareDrag(aim: Aim, to: Spot | null): Run {
@@ -56,7 +56,7 @@ function prepareDrag(aim: Aim, to: Spot | null): Run {
 }
 
 /** Every check comes before the first event, so a refusal means that nothing was done. */
-function prepare(element: Element, { gesture, files }: Act): Run {
+function prepare(element: Element, { gesture, files, conceal }: Act): Run {
   const { verb, text } = gesture;
   if (verb === "page_tool") {
     const input = JSON.parse(text);
@@ -100,6 +100,7 @@ function prepare(element: Element, { gesture, files }: Act): Run {
     case "type": {
       if (isCustomSlider(element)) return prepareSlide(element, text);
       const field = requireField(element, text);
+      if (conceal) keepSecret(field);
       return () => type(aim, field, gesture);
     }
     case "select": {

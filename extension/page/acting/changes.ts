@@ -1,5 +1,6 @@
 // What an action did to the page, for the reply and for the repeat guard.
 import type { Changes } from "../../shared/protocol";
+import { checkedState } from "../controls";
 import { clip, isShown, lineage, tidy } from "../dom";
 import { wordsOf } from "../seeing/render";
 import { walk } from "../seeing/walk";
@@ -45,7 +46,12 @@ export class ChangeLog {
   private readonly numbers = new Map(numberFields().map((input) => [input, input.value]));
   private readonly observer: MutationObserver;
 
+  private readonly toggled: () => boolean;
+
   constructor(target: Element, onMutation: () => void) {
+    const position = () => `${target.ariaExpanded} ${target.ariaSelected} ${checkedState(target)}`;
+    const before = position();
+    this.toggled = () => position() !== before;
     this.observer = new MutationObserver((all) => {
       const records = all.filter(
         ({ attributeName }) => !attributeName?.startsWith("data-tabwitness"),
@@ -107,6 +113,7 @@ export class ChangeLog {
       alerted: holders.some((element) => element.closest(ALERTS) !== null || isRed(element)),
       items_changed: itemRemoved || fresh.some(isItem),
       values_changed:
+        this.toggled() ||
         fresh.some((node) => recounted(tidy(node.textContent))) ||
         [...this.numbers].some(([input, value]) => input.value !== "" && input.value !== value),
     };

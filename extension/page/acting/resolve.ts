@@ -24,6 +24,9 @@ import { strayedActions } from "./strays";
 
 /** Whether the gesture presses something, as opposed to filling it in or moving about. */
 function activates(element: Element, { verb, text }: Gesture): boolean {
+  // These click their element too, which matters when it is a button in all but name.
+  if (/^(select|check|uncheck)$/.test(verb))
+    return /^(button|link|clickable|menuitem)$/.test(roleOf(element) ?? "button");
   if (verb !== "press") return /^(double_)?click$/.test(verb) && !takesText(element);
   const { key, ctrlKey, metaKey } = parseChord(text);
   if (key === "Enter") return true;
@@ -91,6 +94,9 @@ export function factsOf(element: Element, gesture: Gesture): Facts {
     values: sendsFields ? valuesIn(scope) : [],
     amounts: sendsFields ? amountsNear(pressed) : [],
     secret: isSecret(element),
+    searches:
+      element.matches("[type=search],[role=searchbox]") ||
+      (form !== null && formFacts(form, form).search),
     credentials: sendsFields ? filledPassword : isPassword(element) && gesture.verb !== "click",
     guarded: card
       ? ("card" as const)
@@ -117,6 +123,7 @@ export function toolFacts({ at, text }: Gesture): Facts {
       .map(([label, value]) => ({ label, value: JSON.stringify(value) })),
     amounts: [],
     secret: false,
+    searches: false,
     credentials: form !== null && fieldsIn(form).some(isPassword),
     guarded: form && fieldsIn(form).some(isCardField) ? ("card" as const) : null,
   };

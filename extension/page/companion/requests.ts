@@ -128,7 +128,7 @@ export function installRequests(): void {
   };
   const { send } = WebSocket.prototype;
   WebSocket.prototype.send = function (body) {
-    began("SOCKET", this.url, body, false)(true);
     send.call(this, body);
+    if (this.readyState === WebSocket.OPEN) began("SOCKET", this.url, body, false)(true);
   };
 }

@@ -35,6 +35,7 @@ async function viewWithTools(request: Perceive): Promise<Seen> {
 
 function look(request: Perceive): Seen | Promise<Seen> {
   const elements = document.all.length;
+  if (!elements) return { text: "", left_out: "" };
   if (elements > MOST_ELEMENTS) {
     throw new Failure("limit", `The page has ${elements} elements; the limit is ${MOST_ELEMENTS}.`);
   }

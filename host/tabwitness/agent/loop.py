@@ -69,6 +69,11 @@ def _drafting(session: Session) -> Iterator[Callable[[str], None]]:
             timer.cancel()
 
 
+def _first_look(opening: str) -> str:
+    """The tool's reply in a turn's opening, which follows the tab list and a blank line."""
+    return opening.partition("\n\n")[2]
+
+
 async def close_unanswered(session: Session, transcript: Transcript) -> list[str]:
     """Tells the model what became of calls that were cut off. Returns what is still in doubt."""
     doubts = []
@@ -154,7 +159,7 @@ class Loop:
         if turn.url and self.caller.focus:
             session.record.anchor = self.caller.focus
         elif turn.url and failed:
-            cause = page.partition("\n\n")[2]
+            cause = _first_look(page)
             return Ending("needs_user" if cause.startswith(FOR_THE_USER) else "failed", cause)
         with session.store.transaction():
             self.transcript.append(Told(text=turn.task, page=page))
@@ -233,7 +238,7 @@ class Loop:
         """Whether the last thing that the model tried is one that only the user can do."""
         for item in reversed(self.transcript.items):
             if isinstance(item, Told) and item.text == self.turn.task:
-                break
+                return _first_look(item.page).startswith(FOR_THE_USER)
             if (
                 isinstance(item, ToolResult)
                 and item.call.name != task_complete.name

@@ -1,14 +1,13 @@
 """Which model to use, and with which key. Nothing heavy is imported here."""
 
-import json
 import os
-from pathlib import Path
 
 from tabwitness.protocol.addresses import web_address
 from tabwitness.protocol.client import ModelChoice
 from tabwitness.protocol.errors import SetupError
 from tabwitness.protocol.panel import ProviderInfo
-from tabwitness.settings import Settings, config_file, write_private
+from tabwitness.settings import Settings
+from tabwitness.store import vault
 
 PROVIDERS = {
     provider.prefix: provider
@@ -78,49 +77,8 @@ def _account(provider: ProviderInfo, base_url: str | None) -> str:
     return f"{provider.prefix} {(base_url or provider.default_url or '').rstrip('/')}"
 
 
-def _key_file() -> Path:
-    return config_file().with_name("keys.json")
-
-
-def _filed_keys() -> dict[str, str]:
-    try:
-        return dict(json.loads(_key_file().read_text("utf-8")))
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError, TypeError) as error:
-        raise SetupError(f"{_key_file()} is damaged. Delete it and enter the key again.") from error
-
-
-def _keyring_service() -> str:
-    home = os.environ.get("TABWITNESS_HOME")
-    return f"tabwitness {config_file().parent}" if home else "tabwitness"
-
-
 def save_key(model: str, base_url: str | None, key: str) -> None:
-    import keyring
-    from keyring.errors import KeyringError
-
-    account = _account(provider_of(model), base_url)
-    try:
-        keyring.set_password(_keyring_service(), account, key)
-        filed = ""
-    except KeyringError:
-        filed = key
-    # An empty entry says that the keyring has it, so the keyring is opened only when it does.
-    write_private(_key_file(), json.dumps(_filed_keys() | {account: filed}))
-
-
-def _saved_key(account: str) -> str | None:
-    filed = _filed_keys().get(account)
-    if filed != "":
-        return filed
-    import keyring
-    from keyring.errors import KeyringError
-
-    try:
-        return keyring.get_password(_keyring_service(), account)
-    except KeyringError as error:
-        raise SetupError("The keyring that holds the API key is locked. Unlock it.") from error
+    vault.save(_account(provider_of(model), base_url), key)
 
 
 def choose_model(settings: Settings, *, in_panel: bool, key: str | None = None) -> ModelChoice:
@@ -133,7 +91,7 @@ def choose_model(settings: Settings, *, in_panel: bool, key: str | None = None) 
         raise SetupError(f"{base_url!r} is not a whole address, like http://localhost:1234/v1.")
     from_environment = next(filter(None, map(os.environ.get, provider.key_variables)), None)
     key = key or (None if in_panel else from_environment)
-    key = (key or _saved_key(_account(provider, base_url)) or from_environment or "").strip()
+    key = (key or vault.load(_account(provider, base_url)) or from_environment or "").strip()
     if provider.key_variables and not key:
         raise SetupError(
             f"{provider.label} needs an API key. Enter one in the panel, "

@@ -50,7 +50,7 @@ class Turns:
             raise SetupError("A task is still running here. Stop it, or wait for it.")
         if not task.strip() or len(task) > LONGEST_TASK:
             raise SetupError(f"A task must have between 1 and {LONGEST_TASK} characters.")
-        run = session.browser.hello.browser_run
+        run, task = session.browser.hello.browser_run, session.browser.secrets.scrub(task)
         turn = TurnRecord(
             id=turn_id,
             session=session.id,

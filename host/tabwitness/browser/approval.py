@@ -6,11 +6,14 @@ from tabwitness.browser.journal import reconcile
 from tabwitness.browser.questions import ask
 from tabwitness.browser.session import Caller
 from tabwitness.policy.consequence import is_consequential
+from tabwitness.policy.read_only import only_reads
 from tabwitness.policy.repeats import Earlier, Reason, digest, identity_of, reason_to_ask
-from tabwitness.policy.sites import Level, site_of
+from tabwitness.policy.sites import site_of
 from tabwitness.protocol.addresses import Address
+from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.events import Question
 from tabwitness.protocol.page import Gesture, Target
+from tabwitness.protocol.sites import Level
 
 WHY: dict[Reason, str] = {
     "unknown": "This was tried before, and it is not known whether it went through.",
@@ -59,6 +62,8 @@ def _details(address: Address, target: Target) -> list[str]:
 async def approve(
     caller: Caller, address: Address, level: Level, target: Target, gesture: Gesture, summary: str
 ) -> Approval:
+    if caller.session.record.read_only and not only_reads(target, gesture):
+        raise Failure("blocked", f"This chat is read-only, so it may not do this: {summary}.")
     identity = identity_of(address, target, gesture)
     consequential = is_consequential(target, gesture)
     earlier = (
@@ -72,12 +77,16 @@ async def approve(
         title=f"{summary} on {site_of(address)}{' again' if reason else ''}?",
         details=[*([WHY[reason]] if reason else []), *_details(address, target)],
     )
-    key = digest(address.origin, identity, target.seal, gesture.confirm, reason)
-    return Approval(identity, consequential, await ask(caller, question, key))
+    key = digest(address.origin, identity, target.seal, gesture.confirm, gesture.text, reason)
+    control = target.locator.role, target.locator.name, gesture.verb == "upload"
+    wide_key = None if reason else digest(address.origin, address.path, control)
+    return Approval(identity, consequential, await ask(caller, question, key, wide_key=wide_key))
 
 
 async def approve_resending(caller: Caller, address: Address, document: str) -> str | None:
     """Reloading the result of a form that posts sends the form again."""
+    if caller.session.record.read_only:
+        raise Failure("blocked", "This chat is read-only, and reloading would send a form again.")
     if caller.session.level(address) == "develop":
         return None
     question = Question(

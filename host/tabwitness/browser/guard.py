@@ -1,20 +1,23 @@
 """Applies the policy to a caller, and asks the user where it says to."""
 
-from tabwitness.browser.questions import ask, set_grant_state
+from tabwitness.browser.questions import ask, use_grant
 from tabwitness.browser.roster import Tab
 from tabwitness.browser.session import Caller
-from tabwitness.policy.sites import Level, chrome_pattern, loosenings, site_of
+from tabwitness.policy.sites import chrome_pattern, loosenings, site_of
 from tabwitness.policy.walls import Wall, describe_wall, stops, wall_of
 from tabwitness.protocol.addresses import Address, web_address
 from tabwitness.protocol.commands import HandBack
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.events import Question
 from tabwitness.protocol.page import PageState
+from tabwitness.protocol.sites import Level
 
 
-async def ask_once(caller: Caller, question: Question, key: str) -> None:
+async def ask_once(
+    caller: Caller, question: Question, key: str, wide_key: str | None = None
+) -> None:
     """For an answer that is used at once, and by no action."""
-    set_grant_state(caller.session, await ask(caller, question, key), "used")
+    use_grant(caller.session, await ask(caller, question, key, wide_key=wide_key))
 
 
 async def confirm_options(caller: Caller) -> None:
@@ -39,7 +42,7 @@ async def admit(caller: Caller, address: Address) -> Level:
             origins=[chrome_pattern(address)],
         )
         try:
-            await ask(caller, question, f"site {site}", site)
+            use_grant(session, await ask(caller, question, f"site {site}", site))
         except Failure as failure:
             if session.browser.kind != "headless" or failure.code != "needs_approval":
                 raise

@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Callable
 
-from tabwitness.browser.questions import set_grant_state
+from tabwitness.browser.questions import use_grant
 from tabwitness.browser.session import Caller, Session
 from tabwitness.protocol.commands import Deed, Perform, Recall
 from tabwitness.protocol.errors import Failure
@@ -30,12 +30,18 @@ def new_entry(caller: Caller, step: str, summary: str, tab_key: str | None = Non
 
 def _complete(session: Session, entry: JournalEntry, outcome: Outcome | None) -> None:
     entry.outcome = outcome
+    # Two callers can reconcile one entry at once, and its grant must come back only once.
+    returned = (
+        session.store.journal.first("id=? AND state='not_sent'", entry.ticket.id)
+        if entry.grant
+        else None
+    )
     entry.state = "unknown" if outcome is None else "ran" if outcome.ran else "not_sent"
     try:
         with session.store.transaction():
             session.store.save_entry(session.id, entry)
-            if entry.state == "not_sent" and entry.grant:
-                set_grant_state(session, entry.grant, "allowed")
+            if entry.state == "not_sent" and entry.grant and not returned:
+                use_grant(session, entry.grant, -1)
     except Failure as failure:
         raise Failure("unknown", f"{account(entry)} {failure.message}") from failure
 
@@ -102,7 +108,7 @@ async def perform(
             entry.receipt = mint() if mint else None
             session.store.save_entry(session.id, entry)
             if entry.grant:
-                set_grant_state(session, entry.grant, "used")
+                use_grant(session, entry.grant)
     except Failure as failure:
         raise Failure(failure.code, f"{failure.message} Nothing was sent.") from failure
     command = Perform(session=session.id, ticket=entry.ticket, deed=deed)

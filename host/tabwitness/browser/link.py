@@ -9,6 +9,7 @@ from typing import Any, Literal, cast
 
 from pydantic import ValidationError
 
+from tabwitness.browser.secrets import Secrets
 from tabwitness.protocol.base import AnsweredBy, AnswerT, Message, answer_type, explain
 from tabwitness.protocol.commands import Command
 from tabwitness.protocol.errors import Failure
@@ -30,8 +31,8 @@ def parse_answer(request: AnsweredBy[AnswerT], answer: Any) -> AnswerT:
 
 
 class Link:
-    def __init__(self, send: Callable[[Message], None]) -> None:
-        self._send = send
+    def __init__(self, send: Callable[[Message], None], secrets: Secrets) -> None:
+        self._send, self._scrub = send, secrets.scrub
         self._ids = itertools.count(1)
         self._waiting: dict[int, asyncio.Future[Reply]] = {}
 
@@ -52,8 +53,8 @@ class Link:
         finally:
             del self._waiting[number]
         if reply.problem:
-            raise Failure(reply.problem.code, reply.problem.message)
-        return parse_answer(command, reply.answer)
+            raise Failure(reply.problem.code, self._scrub(reply.problem.message))
+        return parse_answer(command, self._scrub(reply.answer))
 
     def receive(self, reply: Reply) -> None:
         future = self._waiting.get(reply.id)
@@ -73,3 +74,4 @@ class Browser:
     hello: Hello
     kind: BrowserKind
     settings: LiveSettings
+    secrets: Secrets

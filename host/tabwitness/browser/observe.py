@@ -24,6 +24,7 @@ from tabwitness.browser.receipts import Attempt
 from tabwitness.browser.refs import Ref
 from tabwitness.browser.roster import Tab
 from tabwitness.browser.session import Caller
+from tabwitness.policy.sites import site_of
 from tabwitness.policy.walls import wall_of
 from tabwitness.protocol.addresses import Address, web_address
 from tabwitness.protocol.errors import Failure
@@ -88,10 +89,15 @@ class _Reading:
         if request.start is not None and page.instance != where.instance:
             raise Failure("stale_ref", "The ref is from before a restart. Take a new snapshot.")
         generation = witness(self.attempt, where, page)
+        address = web_address(page.url) or address
         publish = self.caller.session.refs.publish
         if perception.pdf is not None:
             perception = await _with_pdf_text(perception, request)
+            perception.text = self.caller.session.browser.secrets.scrub(perception.text)
         text = publish(perception.text, generation, page.ref_count)
+        if (site := site_of(address)) != site_of(self.reached.address):
+            framed = self.attempt.receipt.framed
+            framed[site] = f"{framed.get(site, '')}\n{text}"
         if marks := list(FRAME_MARK.finditer(text)):
             children = await child_frames(self.caller, self.reached.tab, where)
             share = max(FRAME_TOKENS, (request.budget_tokens - len(text) // 3) // len(marks))

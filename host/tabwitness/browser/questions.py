@@ -10,6 +10,8 @@ from typing import Literal
 from tabwitness.browser.session import Caller, Session
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.events import Answered, Question
+from tabwitness.protocol.panel import Answer
+from tabwitness.settings import save_site
 from tabwitness.store.records import QuestionRecord
 
 # MCP clients give up on a call after about a minute.
@@ -20,7 +22,10 @@ def _conclude(
     session: Session, record: QuestionRecord, answer: Literal["allowed", "denied", "expired"]
 ) -> None:
     record.state = answer
-    record.expires = time.time() + 60 * session.browser.settings().turns.resume_minutes
+    limits = session.browser.settings().turns
+    record.expires = time.time() + 60 * (
+        limits.max_minutes if record.uses_left > 1 else limits.resume_minutes
+    )
     topic, stored = record.question.topic, session.record
     with session.store.transaction():
         session.store.save_question(session.id, record)
@@ -38,12 +43,24 @@ def _conclude(
     session.question_changed.set()
 
 
-def answer(session: Session, question_id: str, allow: bool) -> None:
+def answer(session: Session, given: Answer) -> None:
     """An answer never acts by itself; it only lets the identical request through."""
     expire_questions(session)
     for record in session.pending_questions():
-        if record.question.id == question_id:
-            _conclude(session, record, "allowed" if allow else "denied")
+        if record.question.id != given.question:
+            continue
+        if (
+            given.allow
+            and given.scope == "always"
+            and record.question.topic == "site"
+            and record.site
+        ):
+            save_site(record.site, "allow")
+            # The settings allow it now, and taking it out of them must end that.
+            record.site = None
+        if given.allow and given.scope == "task" and record.wide_key:
+            record.key, record.uses_left = record.wide_key, given.times
+        _conclude(session, record, "allowed" if given.allow else "denied")
 
 
 def expire_questions(session: Session) -> None:
@@ -61,10 +78,12 @@ def withdraw_questions(session: Session) -> None:
         session.store.save_question(session.id, record)
 
 
-def set_grant_state(session: Session, grant: str, state: Literal["allowed", "used"]) -> None:
+def use_grant(session: Session, grant: str, uses: int = 1) -> None:
+    """A use of -1 gives it back, for an action that was never sent."""
     record = session.store.questions.first("id=?", grant)
     if record and record.state in ("allowed", "used"):
-        record.state = state
+        record.uses_left -= uses
+        record.state = "allowed" if record.uses_left > 0 else "used"
         session.store.save_question(session.id, record)
 
 
@@ -79,29 +98,42 @@ def _standing(caller: Caller, key: str) -> QuestionRecord | None:
     return record if record.state != "denied" or record.turn == caller.turn else None
 
 
-def _put(caller: Caller, question: Question, key: str, site: str | None) -> QuestionRecord:
+def _put(
+    caller: Caller, question: Question, key: str, site: str | None, wide_key: str | None
+) -> QuestionRecord:
     session = caller.session
+    if caller.tool == "act" and caller.has_asked:
+        advice = "One act asks only once, so send this step and the rest in a new one."
+        raise Failure("needs_approval", f"Another question is needed: {question.title} {advice}")
     expires = time.time() + 60 * session.browser.settings().turns.question_minutes
     question.id = secrets.token_hex(8)
     record = QuestionRecord(
-        question=question, key=key, site=site, turn=caller.turn, expires=expires
+        question=question, key=key, wide_key=wide_key, site=site, turn=caller.turn, expires=expires
     )
     with session.store.transaction():
         session.store.save_question(session.id, record)
         logged = session.log(question)
+    caller.has_asked = True
     session.broadcast(logged)
     session.declare()
     return record
 
 
-async def ask(caller: Caller, question: Question, key: str, site: str | None = None) -> str:
+async def ask(
+    caller: Caller,
+    question: Question,
+    key: str,
+    site: str | None = None,
+    wide_key: str | None = None,
+) -> str:
     """Returns the id of the grant, or fails. Allowing a `site` lasts for the session."""
     session = caller.session
     asked = " ".join([question.title, *question.details[:1]])
     if session.browser.kind == "headless" and not session.has_terminal:
         raise Failure("needs_approval", f"Nobody can be asked in a headless browser: {asked}")
     expire_questions(session)
-    record = _standing(caller, key) or _put(caller, question, key, site)
+    record = (_standing(caller, wide_key) if wide_key else None) or _standing(caller, key)
+    record = record or _put(caller, question, key, site, wide_key)
     give_up = time.time() + CLIENT_PATIENCE_SECONDS if caller.turn is None else record.expires
     while record.state == "pending" and time.time() < give_up:
         session.question_changed.clear()
@@ -110,7 +142,9 @@ async def ask(caller: Caller, question: Question, key: str, site: str | None = N
                 await session.question_changed.wait()
         expire_questions(session)
         record = session.store.questions.first("id=?", record.question.id) or record
-    if record.state == "allowed":
+    # Pages that are read side by side share a question, and the first to wake uses its answer.
+    shared = record.state == "used" and question.topic not in ("action", "repeat")
+    if record.state == "allowed" or shared:
         return record.question.id
     if record.state == "denied":
         # A no lasts for the turn. A client has no turns, so it hears it once and may ask again.

@@ -8,12 +8,12 @@ from tabwitness.browser.receipts import Attempt
 from tabwitness.browser.refs import Ref
 from tabwitness.browser.roster import Tab
 from tabwitness.browser.session import Caller
-from tabwitness.policy.sites import Level
 from tabwitness.protocol.addresses import Address, web_address
 from tabwitness.protocol.base import AnsweredBy, AnswerT
 from tabwitness.protocol.commands import AskPage, MapFrames
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.page import PageState
+from tabwitness.protocol.sites import Level
 from tabwitness.protocol.tabs import ChildFrame, Generation
 
 LOAD_MS = 25_000
@@ -47,6 +47,8 @@ async def reach(attempt: Attempt, *, need_script: bool = True) -> Reached:
     tab = await arrived(attempt)
     member = tab.member
     address = web_address(member.url)
+    if not address and (host := attempt.caller.session.turned_away.get(tab.id)):
+        raise Failure("blocked", f"{tab.id} went to {host}, which is blocked, and was stopped.")
     if not address:
         raise Failure("no_access", f"{tab.id} is not on a web page. Use navigate.")
     attempt.receipt.policy = attempt.caller.session.level(address)

@@ -88,7 +88,7 @@ class Attempt:
     ) -> None:
         if self.receipt.ended or error is None:
             return
-        self.receipt.text = self.receipt.title = ""
+        self.receipt.text, self.receipt.title, self.receipt.framed = "", "", {}
         if not isinstance(error, Failure):
             self._store("unknown", type(error).__name__)
         elif error.code != "store_failed":

@@ -6,15 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tabwitness.browser.link import Browser
+from tabwitness.browser.readings import Readings
 from tabwitness.browser.refs import Refs
 from tabwitness.browser.roster import Tab, Tabs
-from tabwitness.policy.sites import Level, level_of
+from tabwitness.policy.sites import level_of
 from tabwitness.protocol.addresses import Address
 from tabwitness.protocol.commands import Declare, ListTabs
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.events import Event, Logged
 from tabwitness.protocol.page import File
 from tabwitness.protocol.panel import Draft, Pill, Strip, Unstored
+from tabwitness.protocol.sites import Level
 from tabwitness.protocol.tabs import Generation, Roster
 from tabwitness.store.records import QuestionRecord, SessionRecord
 from tabwitness.store.store import Store
@@ -36,6 +38,11 @@ class Session:
         self.id = record.id
         self.tabs = Tabs(record)
         self.refs = Refs(store, record.id)
+        self.readings = Readings(store, record.id)
+        # The last few very short texts that went to each site.
+        self.scraps_sent: dict[str, str] = {}
+        # Members that were taken off a blocked site, and its host.
+        self.turned_away: dict[str, str] = {}
         self.caller = Caller(self, MAIN_CALLER)
         # Set while a turn or a client's call runs.
         self.busy = 0
@@ -71,7 +78,7 @@ class Session:
     def declare(self) -> None:
         """Tells the worker how the session's group should look now."""
         record = self.record
-        name = record.name
+        name, asking = record.name, bool(self.pending_questions())
         asks_elsewhere = self.browser.kind == "headless" or self.panels_watching()
         self.browser.link.notify(
             Declare(
@@ -79,7 +86,8 @@ class Session:
                 name=name
                 if len(name) <= LONGEST_GROUP_NAME
                 else f"{name[:LONGEST_GROUP_NAME].rstrip()}…",
-                status="waiting" if self.pending_questions() else record.status,
+                status="waiting" if asking else record.status,
+                asking=asking,
                 color=record.color,
                 grouped=self.browser.settings().tabs.groups,
                 window=record.window,
@@ -141,6 +149,9 @@ class Caller:
     tool: str = ""
     # Whether the journal knows the call from before.
     repeated: bool = False
+    # What the running call's steps will type, and whether it has had its one question.
+    texts_to_come: list[str] = field(default_factory=list)
+    has_asked: bool = False
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     # The last view that it was given, to which the next action's changes are relative.
     last_view: tuple[Generation, list[str]] | None = None

@@ -11,6 +11,7 @@ from tabwitness.browser.journal import reconcile_in_flight
 from tabwitness.browser.link import Browser
 from tabwitness.browser.questions import expire_questions, withdraw_questions
 from tabwitness.browser.session import News, Session
+from tabwitness.browser.tabs import strays_on_blocked_sites, turn_away
 from tabwitness.protocol.commands import Release, Retain
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.tabs import Roster
@@ -103,7 +104,11 @@ class Sessions:
 
     def roster_changed(self, roster: Roster) -> None:
         if session := self.open.get(roster.session):
-            session.apply_roster(roster)
+            session.apply_roster(
+                Roster.model_validate(self.browser.secrets.scrub(roster.model_dump()))
+            )
+            for tab in strays_on_blocked_sites(session):
+                in_background(turn_away(session, tab))
 
     def rest(self, session: Session) -> None:
         """Call when work ends. Arms one timer, for the end of lingering or of being idle."""

@@ -4,6 +4,7 @@ import json
 
 from tabwitness.browser import journal
 from tabwitness.browser.approval import approve
+from tabwitness.browser.crossing import admit_text
 from tabwitness.browser.guard import admit, allow_sign_in, await_hand_back, stop_at, stop_at_wall
 from tabwitness.browser.observe import STATE
 from tabwitness.browser.reach import (
@@ -45,6 +46,17 @@ def _summary(target: Target, gesture: Gesture) -> str:
     }.get(gesture.verb, f"{gesture.verb.replace('_', '-').capitalize()} {control}")
 
 
+def _entered(gesture: Gesture, target: Target) -> list[str]:
+    """The text that the gesture hands to the page."""
+    if gesture.verb == "page_tool":
+        return [text for field in target.values for text in (field.label, field.value)]
+    # A custom list is typed into, and a key that is not a character tells the page little.
+    typed = gesture.verb in ("type", "select") or (
+        gesture.verb == "press" and len(gesture.text) == 1
+    )
+    return [gesture.text] if typed else []
+
+
 async def _prepare(attempt: Attempt, step: Step) -> tuple[Reached, JournalEntry, Operate, Target]:
     caller = attempt.caller
     reached = await reach(attempt)
@@ -69,8 +81,14 @@ async def _prepare(attempt: Attempt, step: Step) -> tuple[Reached, JournalEntry,
     onward = target.submits.action if target.submits else target.link
     if destination := web_address(onward or ""):
         await admit(caller, destination)
-    if target.credentials:
+    filled = (
+        caller.session.browser.secrets.fill(gesture.text, address)
+        if gesture.verb == "type"
+        else gesture.text
+    )
+    if target.credentials or filled != gesture.text:
         await allow_sign_in(caller, address, level)
+    await admit_text(caller, address, _entered(gesture, target))
     summary = _summary(target, gesture)
     approval = await approve(caller, address, level, target, gesture, summary)
 
@@ -87,7 +105,8 @@ async def _prepare(attempt: Attempt, step: Step) -> tuple[Reached, JournalEntry,
         token=target.page.token,
         ref=target.ref,
         seal=target.seal,
-        gesture=gesture,
+        gesture=gesture.model_copy(update={"text": filled}),
+        conceal=filled != gesture.text,
         files=step.files,
     )
     deed = Operate(
@@ -142,6 +161,15 @@ async def run_step(caller: Caller, tab_id: str, step: Step) -> Effects | None:
             break
     journal.require_success(outcome)
     effects = await _settle(caller, reached, entry, target)
+    if effects and (said := [effects.result or "", *(each.text for each in effects.dialogs)]) != [
+        ""
+    ]:
+        # No view shows these, and they were read on this site all the same.
+        with Attempt(caller, tab_id) as hearing:
+            hearing.resolve(reached.tab)
+            hearing.receipt.observed = attempt.receipt.observed
+            hearing.receipt.url, hearing.receipt.text = target.page.url, "\n".join(said)
+            hearing.mint()
     if effects and effects.rejected:
         raise Failure("rejected", effects.rejected)
     return effects

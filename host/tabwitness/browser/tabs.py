@@ -1,6 +1,7 @@
 """Opening, loading, showing and closing members. All but showing are journalled actions."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal
 
@@ -137,6 +138,26 @@ def show(session: Session, tab_id: str, *, for_user: bool) -> None:
     if tab and (for_user or session.record.watching or session.browser.kind != "user"):
         command = ShowTab(session=session.id, tab=tab.member.key, for_user=for_user)
         session.browser.link.notify(command)
+
+
+def strays_on_blocked_sites(session: Session) -> Iterator[Tab]:
+    """A tab that the user took there themselves is left alone, and only not read."""
+    for tab in session.tabs.members.values():
+        address = web_address(tab.member.url)
+        if not address:
+            continue
+        if session.level(address) != "block":
+            session.turned_away.pop(tab.id, None)
+        elif tab.member.strayed and not tab.member.navigating:
+            session.turned_away[tab.id] = address.host
+            yield tab
+
+
+async def turn_away(session: Session, tab: Tab) -> None:
+    caller = Caller(session, "policy", call=f"turn away {tab.member.document}", tool="policy")
+    if not session.store.journal.first("session=? AND call=?", session.id, caller.call):
+        deed = Load(tab=tab.member.key, url="about:blank", confirm=True)
+        await _on_tab(caller, "load", "Leave a blocked site", tab, deed)
 
 
 async def show_now(session: Session, tab_id: str) -> None:

@@ -55,7 +55,7 @@ def _where(own_browser: bool, headless: bool, files: list[Path] | None, **levels
 
     from tabwitness.cli.connection import Where
     from tabwitness.cli.files import load_files
-    from tabwitness.protocol.client import SiteLevels
+    from tabwitness.protocol.sites import SiteLevels
 
     try:
         sites = SiteLevels(**{level: hosts or [] for level, hosts in levels.items()})

@@ -10,10 +10,11 @@ from typing import Literal
 
 from tabwitness.install.own_browser import OwnBrowser
 from tabwitness.protocol import PROTOCOL_VERSION
-from tabwitness.protocol.client import Attach, Leave, Left, SiteLevels
+from tabwitness.protocol.client import Attach, Leave, Left
 from tabwitness.protocol.errors import SetupError
 from tabwitness.protocol.events import Event
 from tabwitness.protocol.page import File
+from tabwitness.protocol.sites import SiteLevels
 from tabwitness.server import profiles
 from tabwitness.server.client import BrowserGone, HostClient, await_host, try_dial
 from tabwitness.settings import load_settings

@@ -10,8 +10,8 @@ from filelock import FileLock, Timeout
 from tabwitness.cli.connection import Connection, Where
 from tabwitness.cli.signals import on_interrupt
 from tabwitness.install.own_browser import user_data_of
-from tabwitness.protocol.client import SiteLevels
 from tabwitness.protocol.errors import SetupError
+from tabwitness.protocol.sites import SiteLevels
 from tabwitness.server import profiles
 
 

@@ -36,6 +36,8 @@ def _is_named_for_it(target: Target) -> bool:
 def is_consequential(target: Target, gesture: Gesture) -> bool:
     if gesture.verb in ("upload", "page_tool"):
         return gesture.verb == "upload" or target.writes
+    if gesture.verb == "select" and wording.COMMITTING_LINK.search(gesture.text):
+        return True
     if not target.activates:
         return False
     # A page that asks "are you sure?" says itself that the action matters.

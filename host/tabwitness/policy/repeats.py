@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tabwitness.policy import wording
-from tabwitness.policy.sites import Level, site_of
+from tabwitness.policy.sites import site_of
 from tabwitness.protocol.addresses import Address
 from tabwitness.protocol.page import Effects, Gesture, Target
+from tabwitness.protocol.sites import Level
 
 READS = ("GET", "HEAD", "OPTIONS")
 Reason = Literal["unknown", "consequential", "no_progress"]

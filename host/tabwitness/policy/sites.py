@@ -1,12 +1,11 @@
 """Which site an address belongs to, and the level that the user has given it."""
 
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 from tabwitness.protocol.addresses import Address, ip_of, site_pattern
-from tabwitness.protocol.client import SiteLevels
+from tabwitness.protocol.sites import Level, SiteLevels
 
-Level = Literal["block", "ask", "allow", "trust", "develop"]
 STRICTEST_FIRST: tuple[Level, ...] = ("block", "ask", "allow", "trust", "develop")
 
 
@@ -48,6 +47,10 @@ def _closeness(site: str, address: Address, level: Level) -> int:
         if level not in ("block", "ask") and not _registered_domain(pattern.host):
             return 0
     return 2 * len(pattern.host) + (pattern.port is not None)
+
+
+def covers(site: str, address: Address) -> bool:
+    return _closeness(site, address, "allow") > 0
 
 
 def _level_in(levels: SiteLevels, address: Address) -> Level | None:

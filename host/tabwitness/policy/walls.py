@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
-from tabwitness.policy.sites import Level
 from tabwitness.protocol.page import PageState
+from tabwitness.protocol.sites import Level
 
 Wall = Literal["denial", "challenge", "card"]
 

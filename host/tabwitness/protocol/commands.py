@@ -27,7 +27,8 @@ class Declare(Message, AnsweredBy[Nothing]):
     grouped: bool
     window: int | None
     incognito: bool
-    # Whether a question that no panel shows should get a window of its own.
+    asking: bool
+    # Whether its question needs a window of its own, since no panel shows it.
     prompt_window: bool
 
 

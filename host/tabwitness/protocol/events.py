@@ -45,7 +45,9 @@ class StepEnded(Message):
 class Question(Message):
     kind: Literal["question"] = "question"
     id: str = ""
-    topic: Literal["site", "access", "options", "sign_in", "action", "repeat", "show", "hand_back"]
+    topic: Literal[
+        "site", "access", "options", "sign_in", "action", "repeat", "flow", "show", "hand_back"
+    ]
     title: str
     details: list[str]
     # Match patterns that the Allow click also requests from Chrome.

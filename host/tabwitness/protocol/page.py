@@ -105,6 +105,8 @@ class Target(Message):
     amounts: list[str]
     secret: bool
     credentials: bool
+    # It is a search field, or in a search form.
+    searches: bool
     guarded: Literal["card", "captcha"] | None
     # A digest of the above and of the hidden fields. The page acts only while it still holds.
     seal: str
@@ -166,6 +168,8 @@ class Act(Message, AnsweredBy[Outcome]):
     seal: str
     gesture: Gesture
     files: list[File]
+    # The text holds a stored secret, so the field's value is never shown again.
+    conceal: bool
 
 
 class Travel(Message, AnsweredBy[Outcome]):

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from tabwitness.protocol.base import Message
 from tabwitness.protocol.events import Logged, SessionKind, TurnEnded
+from tabwitness.protocol.sites import Level, SiteLevels
 from tabwitness.protocol.tabs import Color
 
 
@@ -31,6 +32,7 @@ class Send(Message):
     turn: str
     text: str
     tabs: list[SharedTab]
+    read_only: bool
 
 
 class Control(Message):
@@ -42,6 +44,9 @@ class Answer(Message):
     type: Literal["answer"] = "answer"
     question: str
     allow: bool
+    # A site, from now on; or the like of this action or text, up to `times` times in this task.
+    scope: Literal["once", "always", "task"] = "once"
+    times: int = Field(default=1, ge=1, le=1000)
 
 
 class Reveal(Message):
@@ -56,8 +61,27 @@ class ConnectModel(Message):
     key: str
 
 
+class SetSite(Message):
+    type: Literal["set_site"] = "set_site"
+    site: str
+    # None takes it off every list.
+    level: Level | None
+
+
+class SecretName(Message):
+    site: str
+    name: str
+
+
+class SetSecret(SecretName):
+    type: Literal["set_secret"] = "set_secret"
+    # None deletes it.
+    value: str | None = Field(repr=False)
+
+
 FromPanel = Annotated[
-    Watch | Send | Control | Answer | Reveal | ConnectModel, Field(discriminator="type")
+    Watch | Send | Control | Answer | Reveal | ConnectModel | SetSite | SetSecret,
+    Field(discriminator="type"),
 ]
 
 
@@ -83,6 +107,8 @@ class Overview(Message):
     providers: list[ProviderInfo]
     sessions: list[SessionSummary]
     warnings: list[str]
+    sites: SiteLevels
+    secrets: list[SecretName]
 
 
 class Backlog(Message):
@@ -91,6 +117,7 @@ class Backlog(Message):
     kind: SessionKind
     # False for a chat that has not begun, or an incognito one that a restart has lost.
     known: bool
+    read_only: bool
     events: list[Logged]
 
 
@@ -127,8 +154,9 @@ class Strip(Message):
     watching: bool
 
 
-class ModelConnected(Message):
-    type: Literal["model_connected"] = "model_connected"
+class Saved(Message):
+    type: Literal["saved"] = "saved"
+    request: str
 
 
 class Refusal(Message):
@@ -138,6 +166,6 @@ class Refusal(Message):
 
 
 ToPanel = Annotated[
-    Overview | Backlog | Logged | Draft | Unstored | Strip | ModelConnected | Refusal,
+    Overview | Backlog | Logged | Draft | Unstored | Strip | Saved | Refusal,
     Field(discriminator="type"),
 ]

@@ -23,6 +23,8 @@ class Member(Message):
     # The user has typed or clicked in it, and has not yet said that we may go on.
     touched: bool
     active: bool
+    # It came to this document as a member, and not by the user's hand.
+    strayed: bool
     # The file that the last load saved, if it gave that in place of a page.
     download: str | None
     # Whether Chrome lets us run a script there.

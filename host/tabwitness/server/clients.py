@@ -19,6 +19,7 @@ from tabwitness.protocol.base import explain
 from tabwitness.protocol.errors import Failure, SetupError
 from tabwitness.protocol.events import Logged, Notice
 from tabwitness.protocol.panel import Answer
+from tabwitness.protocol.sites import SiteLevels
 from tabwitness.server.sockets import Channel
 from tabwitness.store.records import SessionRecord
 from tabwitness.tools.registry import CLIENT_TOOLS, run_tool
@@ -97,7 +98,7 @@ class _Client:
         if browser.kind == "user" and loosenings(attach.sites):
             record.proposed, record.options = (
                 attach.sites,
-                messages.SiteLevels(block=attach.sites.block),
+                SiteLevels(block=attach.sites.block),
             )
         return record
 
@@ -118,7 +119,7 @@ class _Client:
             case Answer():
                 # Anywhere else there is a person at the browser, and only they may answer.
                 if self._sessions.browser.kind == "headless":
-                    questions.answer(self._session(), message.question, message.allow)
+                    questions.answer(self._session(), message)
             case messages.Cancel():
                 if self._clients.turns.running(self._session()):
                     in_background(self._clients.turns.stop(self._session()))

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from tabwitness import __version__
 from tabwitness.agent.turns import Turns
 from tabwitness.browser.link import Browser, BrowserKind, Link
+from tabwitness.browser.secrets import Secrets
 from tabwitness.browser.sessions import Sessions
 from tabwitness.protocol.base import Message, explain
 from tabwitness.protocol.errors import Failure, Problem, SetupError
@@ -45,8 +46,9 @@ class Host:
     def __init__(self, wire: Wire, hello: Hello, folder: Path, kind: BrowserKind) -> None:
         self._wire, self._folder = wire, folder
         self._address: str | None = None
-        self._link = Link(self._send)
-        browser = Browser(self._link, hello, kind, LiveSettings())
+        secrets = Secrets()
+        self._link = Link(self._send, secrets)
+        browser = Browser(self._link, hello, kind, LiveSettings(), secrets)
         database = Database(folder / "store.db")
         database.on_damage = self._exit
         self._sessions = Sessions(browser, Store(database))

@@ -2,15 +2,15 @@
 
 import asyncio
 import logging
-import os
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tabwitness.agent.connections import connect, try_model
-from tabwitness.agent.providers import PROVIDERS, choose_model, save_key
+from tabwitness.agent.connections import connect
+from tabwitness.agent.providers import PROVIDERS, choose_model
 from tabwitness.agent.turns import Turns
 from tabwitness.browser import questions, tabs
+from tabwitness.browser.secrets import secret_names
 from tabwitness.browser.session import News
 from tabwitness.browser.sessions import Sessions, Watcher, in_background
 from tabwitness.protocol import panel as messages
@@ -18,7 +18,7 @@ from tabwitness.protocol.base import Message
 from tabwitness.protocol.errors import Failure, ModelError, SetupError
 from tabwitness.protocol.events import Logged
 from tabwitness.protocol.frames import TellPanel
-from tabwitness.settings import VARIABLES, save_model
+from tabwitness.server.panel_settings import change_settings
 from tabwitness.store.records import SessionRecord
 
 log = logging.getLogger(__name__)
@@ -80,6 +80,8 @@ class Panels:
                     providers=list(PROVIDERS.values()),
                     sessions=sessions,
                     warnings=self._sessions.warnings(),
+                    sites=settings.sites,
+                    secrets=secret_names(),
                 ),
             )
 
@@ -113,7 +115,11 @@ class Panels:
         self._tell(
             number,
             messages.Backlog(
-                session=session_id, kind=kind, known=record is not None, events=backlog
+                session=session_id,
+                kind=kind,
+                known=record is not None,
+                read_only=bool(record and record.read_only),
+                events=backlog,
             ),
         )
         self._tell_overviews()
@@ -135,33 +141,16 @@ class Panels:
         record = sessions.stored(panel.session) or SessionRecord(
             id=panel.session,
             kind="chat",
-            name=" ".join(send.text.split())[:80],
+            name=" ".join(sessions.browser.secrets.scrub(send.text).split())[:80],
             browser_run=sessions.browser.hello.browser_run,
             incognito=panel.incognito,
         )
         if record.kind != "chat":
             raise SetupError("This session belongs to another program. Start a new chat.")
         session = sessions.start(record)
-        record.window = panel.window
+        record.window, record.read_only = panel.window, send.read_only
         if not session.store.turns.first("id=?", send.turn):
             self._turns.begin(session, send.turn, send.text, choice, tabs=send.tabs)
-
-    async def _connect_model(self, number: int, request: messages.ConnectModel) -> None:
-        wanted = {"model": request.model.strip(), "base_url": request.base_url.strip() or None}
-        for field, value in wanted.items():
-            if os.environ.get(VARIABLES[field]) not in (None, "", value):
-                raise SetupError(
-                    f"The browser was started with {VARIABLES[field]} set, which wins. "
-                    "Unset it first."
-                )
-        settings = self._settings().model_copy(update=wanted)
-        choice = await asyncio.to_thread(choose_model, settings, in_panel=True, key=request.key)
-        await try_model(choice)
-        if request.key and choice.key:
-            await asyncio.to_thread(save_key, choice.model, choice.base_url, choice.key)
-        save_model(choice.model, choice.base_url)
-        self._tell_overviews()
-        self._tell(number, messages.ModelConnected())
 
     async def _handle(self, number: int, panel: Panel, message: messages.FromPanel) -> None:
         session = self._sessions.open.get(panel.session)
@@ -169,10 +158,12 @@ class Panels:
             match message:
                 case messages.Send():
                     await self._start_turn(panel, message)
-                case messages.ConnectModel():
-                    await self._connect_model(number, message)
+                case messages.ConnectModel() | messages.SetSite() | messages.SetSecret():
+                    await change_settings(message, self._settings())
+                    self._tell_overviews()
+                    self._tell(number, messages.Saved(request=message.type))
                 case messages.Answer() if session:
-                    questions.answer(session, message.question, message.allow)
+                    questions.answer(session, message)
                     self._sessions.rest(session)
                 case messages.Reveal() if session:
                     tabs.show(session, message.tab, for_user=True)

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from tabwitness.protocol.base import Message
-from tabwitness.protocol.client import SiteLevels
 from tabwitness.protocol.events import Question, SessionKind, TurnEnded, Usage
 from tabwitness.protocol.page import Locator, Outcome, Ticket
 from tabwitness.protocol.panel import SharedTab
+from tabwitness.protocol.sites import SiteLevels
 from tabwitness.protocol.tabs import Color, Generation, Status
 
 Verdict = Literal[
@@ -40,6 +40,9 @@ class SessionRecord(Message):
     proposed: SiteLevels | None = None
     allowed_sites: list[str] = Field(default_factory=list)
     sign_in_sites: list[str] = Field(default_factory=list)
+    # For each site, the text from elsewhere that the user has let into it.
+    cleared: dict[str, list[str]] = Field(default_factory=dict)
+    read_only: bool = False
     # From the worker's key to our tab id.
     tab_ids: dict[str, str] = Field(default_factory=dict)
     tabs_named: int = 0
@@ -77,6 +80,8 @@ class Receipt(Message):
     url: str = ""
     title: str = ""
     text: str = ""
+    # The parts of the text that frames of other sites showed.
+    framed: dict[str, str] = Field(default_factory=dict)
 
 
 class RefSpan(Message):
@@ -116,6 +121,9 @@ class QuestionRecord(Message):
 
     question: Question
     key: str
+    # The key that it takes if the user allows the like of it for the whole task.
+    wide_key: str | None = None
+    uses_left: int = 1
     site: str | None
     turn: str | None
     expires: float

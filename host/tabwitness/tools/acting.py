@@ -88,7 +88,7 @@ class _Acting:
             what = quoted(", ".join(waiting), 300) if waiting else "what the action began"
             self.notes.append(f"Still loading: {what}. A wait step can wait for it.")
         if changes is None:
-            return lines(replies.whole_view(seen), *self.notes)
+            return lines(replies.whole_view(caller, seen), *self.notes)
         # All but the account of what is further down, which has not changed.
         remarks = seen.left_out.partition("More: ")[0].strip()
         told = lines(changes, remarks, self._elsewhere(seen.text), *self.notes)
@@ -133,6 +133,9 @@ async def act(caller: Caller, arguments: ActArguments) -> str:
     Enter), the option to select, the key to press (Mod+A), where to scroll (up, down, top, end),
     the file to upload, or what to wait for (or until `gone`). `confirm` accepts a dialog."""
     acting = _Acting(caller, (await replies.focused_tab(caller)).id)
+    caller.texts_to_come = [
+        step.text for step in arguments.steps if step.do == "type" and step.text
+    ]
     for number, given in enumerate(arguments.steps, 1):
         try:
             if given.do == "wait":

@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from tabwitness.browser import journal, tabs
-from tabwitness.browser.guard import admit
+from tabwitness.browser.crossing import admit_address
 from tabwitness.browser.observe import STATE, observe, observe_blank
 from tabwitness.browser.roster import Tab
 from tabwitness.browser.session import Caller
@@ -70,6 +70,7 @@ async def navigate(caller: Caller, arguments: NavigateArguments) -> str:
         await tabs.revisit(caller, "revisit", tab, move, arguments.confirm)
         return await view(caller, tab.id, arriving=True)
     address = require_web_address(arguments.url)
+    await admit_address(caller, address)
     await caller.session.refresh()
     if not caller.session.tabs.members or await journal.already_done(caller, "open"):
         tab_id = await tabs.open_tab(caller, "open", address)
@@ -118,7 +119,7 @@ async def open_tab(caller: Caller, arguments: OpenArguments) -> str:
     `reuse` switches to a matching tab instead. `wait` (default true) waits for the page, and
     `settle_ms` longer."""
     session, address = caller.session, require_web_address(arguments.url)
-    await admit(caller, address)
+    await admit_address(caller, address)
     await session.refresh()
     if arguments.reuse and (reused := _reusable(caller, address, arguments.reuse)):
         first, _, rest = (await _switch(caller, reused.id)).partition("\n")

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from tabwitness.browser import tabs
-from tabwitness.browser.guard import admit
+from tabwitness.browser.crossing import admit_address
 from tabwitness.browser.observe import STATE, Observation, observe
 from tabwitness.browser.session import Caller
 from tabwitness.protocol.addresses import Address, require_web_address
@@ -143,7 +143,7 @@ async def read_page(caller: Caller, arguments: ReadArguments) -> str:
         return _piece(seen, seen.text, 0, size, seen.receipt)
 
     async def read_address(index: int, address: Address) -> str:
-        await admit(caller, address)
+        await admit_address(caller, address)
         async with room:
             return await _visit(caller, index, address, request, size)
 

@@ -86,6 +86,7 @@ async def run_tool(
             caller.repeated = bool(
                 session.store.journal.first("session=? AND call=?", session.id, call)
             )
+            caller.has_asked, caller.texts_to_come = False, []
             await confirm_options(caller)
             result = await tool.handler(caller, valid)
             reply = ToolReply(text=result) if isinstance(result, str) else result

@@ -69,11 +69,14 @@ def remember(caller: Caller, seen: Observation) -> None:
     caller.last_view = seen.generation, seen.text.splitlines()
 
 
-def whole_view(seen: Observation) -> str:
+def whole_view(caller: Caller, seen: Observation) -> str:
+    address = web_address(seen.url)
+    secrets = caller.session.browser.secrets.placeholders_for(address) if address else []
     return lines(
         header(seen),
         seen.text or ("" if seen.left_out else "The page shows nothing."),
         seen.left_out,
+        f"The user's secrets, to type on this site: {' '.join(secrets)}" if secrets else "",
     )
 
 
@@ -85,7 +88,7 @@ async def view(
     seen = await observe(caller, tab_id, VIEW, start=start, need_script=not arriving, tries=tries)
     if not start:
         remember(caller, seen)
-    return whole_view(seen)
+    return whole_view(caller, seen)
 
 
 def changes_since_last_view(caller: Caller, seen: Observation) -> str | None:
