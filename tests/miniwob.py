@@ -1,7 +1,7 @@
 """Serves MiniWoB++ tasks to an agent and keeps their scores. It is no part of the tests.
 
-    uv pip install --no-deps --target /tmp/wob miniwob
-    uv run python -m tests.miniwob /tmp/wob/miniwob/html
+    uv pip install --no-deps --target DIR miniwob
+    uv run python -m tests.miniwob DIR/miniwob/html
 
 It prints the address of each task. The agent gets those and the tools, and nothing else.
 """

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { requestAccess, send, tell, update } from "./connection";
+import { requestAccess, send, stop, update } from "./connection";
 import { Icon, IconButton } from "./Icon";
 import { useSharing } from "./sharing";
 import { isRunning, type State } from "./state";
@@ -97,12 +97,7 @@ export function Composer({ state }: { state: State }) {
             }
           />
           {running ? (
-            <IconButton
-              icon="stop"
-              primary
-              label="Stop"
-              onClick={() => tell({ type: "control", action: "stop" })}
-            />
+            <IconButton icon="stop" primary label="Stop" onClick={stop} />
           ) : (
             <button
               type="submit"

@@ -13,7 +13,7 @@ const NEAR_THE_END_PX = 80;
 function Step({ step, end, live }: { step: StepStarted; end?: StepEnded; live: boolean }) {
   const icon = end?.ok ? "check" : !end && live ? "spinner" : "close";
   const did = end?.did ?? [];
-  const label = did.length > 1 ? `${did.at(-1)}, after ${did.length - 1} more` : did[0];
+  const label = did.length > 1 ? `${did.at(-1)} (${did.length} steps)` : did[0];
   return (
     <details class={end?.ok === false ? "step failed" : "step"}>
       <summary>

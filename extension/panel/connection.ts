@@ -2,7 +2,7 @@
 import { useEffect, useState } from "preact/hooks";
 import type { FromPanel, LinkState, ToPanel } from "../shared/ports";
 import type { Send, SharedTab } from "../shared/protocol";
-import { NO_SESSION, reduce, type State } from "./state";
+import { type Event, isRunning, NO_SESSION, reduce, type State } from "./state";
 
 /** Set in the small window that puts one session's question. */
 export const promptSession = new URLSearchParams(location.search).get("session");
@@ -66,10 +66,21 @@ export function send(text: string, tabs: SharedTab[]): void {
   tell(outbox);
 }
 
+/** The turn that the user has stopped. A host that was restarting must not go on with it. */
+let stopped: Event | undefined;
+
+const currentTurn = () => state.events.findLast(({ kind }) => kind === "turn_started");
+
+export function stop(): void {
+  stopped = currentTurn();
+  tell({ type: "control", action: "stop" });
+}
+
 function receive(message: ToPanel | LinkState): void {
   update(reduce(state, message));
   if (message.type === "link" && message.state === "ready") watch();
   if (message.type === "backlog" && state.outbox) tell(state.outbox);
+  if (message.type === "backlog" && isRunning(state) && stopped === currentTurn()) stop();
 }
 
 function open(): void {

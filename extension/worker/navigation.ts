@@ -41,8 +41,8 @@ export function navigationCommitted(
   const fromForm =
     (kept || transitionType === "form_submit") && !transitionQualifiers.includes("server_redirect");
   const byUser =
-    !/^(link|form_submit|reload)$/.test(transitionType) ||
-    transitionQualifiers.includes("from_address_bar");
+    !/^(link|form_submit)$/.test(transitionType) ||
+    transitionQualifiers.some((how) => how === "from_address_bar" || how === "forward_back");
   const strayed = !byUser && !members.get(details.tabId)?.touched;
   update(details, { navigating: false, loadError: null, document: documentId, fromForm, strayed });
 }

@@ -36,6 +36,8 @@ class TurnSettings(Message):
     max_minutes: Minutes = 60
     resume_minutes: Minutes = 10
     question_minutes: Minutes = 30
+    # MCP clients give up on a call after about a minute.
+    client_wait_seconds: float = Field(default=45, gt=0)
 
 
 class HistorySettings(Message):

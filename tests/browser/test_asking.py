@@ -2,8 +2,12 @@
 
 import json
 import re
+import threading
+from contextlib import suppress
 
 import pytest
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.server import serve
 
 from tabwitness.browser.secrets import save_secret
 from tests.support.model import call, click, in_order, type_in
@@ -13,15 +17,28 @@ from tests.support.web import Response, html
 BUSY = """<script>
 const graphql = query => fetch('/api', {method: 'POST', body: JSON.stringify({query})});
 addEventListener('click', () => navigator.sendBeacon('/api'));
-const socket = new WebSocket('ws://localhost:1'); setInterval(() => graphql('{ ping }'), 200);
+const socket = new WebSocket('ws://localhost:SOCKET'); setInterval(() => graphql('{ ping }'), 200);
 </script>"""
 SHOP = """<form action=/results><input type=search name=q aria-label=Search></form>
 <h1>Steel kettle, model KT-20491</h1><p>Price $31.50 <a href=/results>Reviews</a>
 <a href="http://second.test:PORT/shop?ref=KT-20491">Partner offer</a>
 <select aria-label=Order onchange="graphql('{ items }')"><option>Name<option>Price</select>
 <ul id=l></ul><button onclick="graphql('query { more }').then(() => l.innerHTML += '<li>Item ' + l.children.length)">Load more</button>
-<button onclick="try { socket.send('hi') } catch {} this.ariaExpanded = this.ariaExpanded != 'true'">Details</button>
+<button onclick="socket.send('hi'); this.ariaExpanded = this.ariaExpanded != 'true'">Details</button>
 <form method=post action=/results><input aria-label=Name name=n><textarea aria-label=Note name=t></textarea><button>Send</button></form>"""
+
+
+@pytest.fixture
+def busy():
+    """The script of a page that has GraphQL, beacons and a live socket."""
+    with serve(listen, "127.0.0.1", 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield BUSY.replace("SOCKET", str(server.socket.getsockname()[1]))
+
+
+def listen(connection):
+    with suppress(ConnectionClosed):
+        list(connection)
 
 
 def act(*steps):
@@ -108,10 +125,10 @@ def allow_all(browser, client, running, button="Allow"):
     ],
 )
 def test_an_ordinary_task_asks_once_for_a_site_and_once_for_a_consequence(
-    browser, connect, site, model, name
+    browser, connect, site, model, busy, name
 ):
     task, calls, further = tasks(site)[name]
-    shop = SHOP.replace("PORT", str(site.server_port)) + BUSY
+    shop = SHOP.replace("PORT", str(site.server_port)) + busy
     site.route("/api", "{}")
     site.page("/results", shop)
     site.route("/shop", lambda request: html(shop if request.host == "first.test" else "Price $29"))
@@ -235,9 +252,8 @@ def test_first_run_offers_access_to_all_sites(launch, home, model):
 def test_a_read_only_chat_searches_and_follows_links_and_changes_nothing(
     chat, browser, site, model
 ):
-    site.route("/api", "{}")
-    site.page("/results", SHOP + BUSY)
-    browser.open(site.page("/", SHOP + BUSY))
+    site.page("/results", SHOP)
+    browser.open(site.page("/", SHOP))
     steps = [
         type_in("Search", "a", submit=True),
         click("Reviews"),

@@ -71,9 +71,9 @@ def test_a_question_that_expires_fails_closed(chat, browser, site, model):
 
 def test_a_late_allow_never_acts_and_grants_one_identical_retry(agent, browser, site):
     agent("navigate", url=open_shop(site, "fetch").replace("shop.test", "careful.test"))
-    giving_up = agent.begin("act", steps=[click("Place order")])
-    until(lambda: agent.questions)
-    giving_up.cancel()
+    browser.home.configure(turns={"client_wait_seconds": 0.2})
+    assert "has not answered yet" in agent.act_fails("needs_approval", click("Place order"))
+    browser.home.configure()
     with browser.new_host():
         browser.kill_host()
     browser.answer(agent, "Allow")
@@ -133,6 +133,18 @@ def test_a_message_sent_while_the_host_is_down_arrives_once(chat, browser, model
     os.kill(pid, signal.SIGKILL)
     until(lambda: panel.texts(".ending"), 30)
     assert panel.texts(".said") == ["do not lose me"]
+
+
+def test_stop_pressed_while_the_host_is_down_still_stops_the_turn(chat, browser, model):
+    model.script = lambda _: model.gate().wait() and ""
+    panel = chat()
+    panel.say("go")
+    until(lambda: model.requests, 30)
+    pid = browser.host_pid()
+    os.kill(pid, signal.SIGSTOP)
+    panel.click("[aria-label=Stop]")
+    os.kill(pid, signal.SIGKILL)
+    panel.shows("Stopped.")
 
 
 def test_after_a_sleep_the_model_is_asked_again_and_the_gap_is_not_counted(chat, browser, model):

@@ -5,6 +5,7 @@ import struct
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -77,9 +78,11 @@ def test_a_library_that_prints_does_no_harm(start):
     start(on_import("pydantic", noise)).greet().receive("ready")
 
 
-def test_it_exits_at_the_end_of_input_and_logs_to_a_file(start, home):
+def test_its_socket_and_files_are_private_and_it_exits_at_the_end_of_input(start, home):
     host = start().greet()
     host.receive("ready")
+    socket = Path(json.loads((home.profile / "endpoint.json").read_text())["address"])
+    assert (socket.stat().st_mode | socket.parent.stat().st_mode) & 0o077 == 0
     host.process.stdin.close()
     assert host.process.wait(2) == 0
     assert "started" in (home.profile / "host.log").read_text()

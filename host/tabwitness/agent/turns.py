@@ -14,8 +14,9 @@ from tabwitness.browser.session import Session
 from tabwitness.browser.sessions import Sessions, in_background
 from tabwitness.protocol.client import ModelChoice
 from tabwitness.protocol.errors import Failure, ModelError, SetupError
-from tabwitness.protocol.events import Notice, TurnEnded, TurnStarted
+from tabwitness.protocol.events import Notice, TurnEnded, TurnStarted, TurnStatus
 from tabwitness.protocol.panel import SharedTab, Unstored
+from tabwitness.protocol.tabs import Status
 from tabwitness.store.records import TurnRecord
 from tabwitness.tools.replies import lines, quoted
 
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 MOST_RESUMPTIONS = 2
 LONGEST_TASK = 100_000
 HEARTBEAT_SECONDS = 10
+GROUP_STATUS: dict[TurnStatus, Status] = {"done": "done", "needs_user": "waiting"}
 STOPPED = Ending("stopped", "Stopped.")
 
 
@@ -187,13 +189,7 @@ class Turns:
 
     def _end(self, session: Session, turn: TurnRecord, ending: Ending) -> TurnEnded:
         turn.ended = TurnEnded(turn=turn.id, usage=turn.usage, **vars(ending))
-        session.record.status = (
-            "done"
-            if ending.status == "done"
-            else "waiting"
-            if ending.status == "needs_user"
-            else "failed"
-        )
+        session.record.status = GROUP_STATUS.get(ending.status, "failed")
         session.last_used = time.time()
         try:
             withdraw_questions(session)

@@ -14,9 +14,6 @@ from tabwitness.protocol.panel import Answer
 from tabwitness.settings import save_site
 from tabwitness.store.records import QuestionRecord
 
-# MCP clients give up on a call after about a minute.
-CLIENT_PATIENCE_SECONDS = 45.0
-
 
 def _conclude(
     session: Session, record: QuestionRecord, answer: Literal["allowed", "denied", "expired"]
@@ -134,7 +131,8 @@ async def ask(
     expire_questions(session)
     record = (_standing(caller, wide_key) if wide_key else None) or _standing(caller, key)
     record = record or _put(caller, question, key, site, wide_key)
-    give_up = time.time() + CLIENT_PATIENCE_SECONDS if caller.turn is None else record.expires
+    patience = session.browser.settings().turns.client_wait_seconds
+    give_up = time.time() + patience if caller.turn is None else record.expires
     while record.state == "pending" and time.time() < give_up:
         session.question_changed.clear()
         with suppress(TimeoutError):

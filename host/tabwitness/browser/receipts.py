@@ -92,4 +92,6 @@ class Attempt:
         if not isinstance(error, Failure):
             self._store("unknown", type(error).__name__)
         elif error.code != "store_failed":
+            if error.code == "generation_changed":
+                self.receipt.host_and_worker_agree = False
             self._store(VERDICTS.get(error.code, "handler_failed"), error.code)

@@ -70,8 +70,14 @@ class Secrets:
     def _current(self) -> list[Secret]:
         stamp = self._file.stat().st_mtime_ns if self._file.exists() else None
         if stamp != self._stamp:
-            loaded = ((each, vault.load(_account(each.site, each.name))) for each in secret_names())
-            found = [Secret(each.site, each.name, value) for each, value in loaded if value]
+            try:
+                loaded = [
+                    (each, vault.load(_account(each.site, each.name))) for each in secret_names()
+                ]
+                found = [Secret(each.site, each.name, value) for each, value in loaded if value]
+            except SetupError as error:
+                # Without the values, nothing could be kept out of a reply.
+                raise Failure("no_access", str(error)) from error
             self._secrets, self._stamp = sorted(found, key=lambda each: -len(each.value)), stamp
         return self._secrets
 

@@ -116,12 +116,14 @@ class Sessions:
             timer.cancel()
         if session.busy or self.open.get(session.id) is not session:
             return
+        # A session that waits for the user, to take over or to answer, is not idle.
+        if session.record.status == "waiting":
+            return
         settings = self.browser.settings().tabs
         lingering = session.record.status in ("done", "failed") and session.record.kind == "chat"
         due = session.last_used + (
             settings.linger_seconds if lingering else 60 * settings.idle_minutes
         )
-        # A session that waits for the user is not idle.
         if questions := session.pending_questions():
             due = min(question.expires for question in questions)
         self._timers[session.id] = asyncio.get_running_loop().call_later(
