@@ -2,7 +2,7 @@
 // https://www.w3.org/TR/html-aam-1.0/#html-element-role-mappings
 import { computeAccessibleName } from "dom-accessibility-api";
 import { LISTENS, orders } from "./companion/channel";
-import { clip, isShown, parentOf, quote, tidy } from "./dom";
+import { clip, is, isShown, parentOf, quote, tidy } from "./dom";
 
 const ARIA_CONTROLS = [
   "button",
@@ -93,7 +93,7 @@ function isClickable(element: Element, style: CSSStyleDeclaration): boolean {
 export function holdsControls(element: Element): boolean {
   if (element.querySelector(element.localName === "label" ? "a[href],button" : CONTROLS))
     return true;
-  if (element.matches(CONTROLS)) return false;
+  if (is(element, CONTROLS)) return false;
   // A list that listens for its items, with no sign of being one control itself.
   if (element.childElementCount > 1 && !POINTING.test(getComputedStyle(element).cursor))
     return true;
@@ -128,7 +128,7 @@ export function roleOf(element: Element, style = getComputedStyle(element)): str
 }
 
 const holdsValue = (element: Element): boolean =>
-  isField(element) || isEditor(element) || element.matches("[role=textbox],[role=combobox]");
+  isField(element) || isEditor(element) || is(element, "[role=textbox],[role=combobox]");
 
 function visibleText(element: Element): string {
   return tidy(element instanceof HTMLElement ? element.innerText : element.textContent);
@@ -241,8 +241,8 @@ export function stateOf(element: Element, longestValue: number): string {
   if (checkedState(element)) state.push("checked");
   if (element.ariaSelected === "true") state.push("selected");
   if (isDisabled(element)) state.push("disabled");
-  if (element.matches("input[readonly],textarea[readonly]")) state.push("readonly");
-  if (element.matches(":user-invalid,[aria-invalid=true]")) state.push("invalid");
+  if (is(element, "input[readonly],textarea[readonly]")) state.push("readonly");
+  if (is(element, ":user-invalid,[aria-invalid=true]")) state.push("invalid");
   return state.join(" ");
 }
 

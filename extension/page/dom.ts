@@ -60,6 +60,10 @@ export function focused(): Element {
   }
 }
 
+/** A form's field named "matches" hides the method of that name. */
+export const is = (element: Element, selector: string): boolean =>
+  Element.prototype.matches.call(element, selector);
+
 export const isShown = (element: Element): boolean =>
   element.checkVisibility({ visibilityProperty: true });
 

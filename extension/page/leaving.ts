@@ -1,7 +1,9 @@
 // The ways out of a page: navigations, new tabs, downloads and "Leave site?".
+
 import { noteDialog, noteDownload, noteLeaving, noteNewTab, watchedAction } from "./acting/settle";
 import { hasUnsentInput, typedInto } from "./acting/typing";
 import { orders } from "./companion/channel";
+import { is } from "./dom";
 
 const QUESTION = "Leave site? Changes you made may not be saved.";
 
@@ -56,6 +58,6 @@ export function followExits(onLeaving: () => void): void {
   addEventListener("submit", () => typedInto.clear(), true);
   addEventListener("submit", ({ defaultPrevented, target }) => {
     // The navigation itself begins a task later.
-    if (!defaultPrevented && !(target as Element).matches("[method=dialog i],[target]")) leaving();
+    if (!defaultPrevented && !is(target as Element, "[method=dialog i],[target]")) leaving();
   });
 }

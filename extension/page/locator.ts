@@ -1,7 +1,7 @@
 // Tells a control from others of the same role and name, in a way that survives a reload.
 import type { Locator } from "../shared/protocol";
 import { CONTROLS, nameOf, roleOf } from "./controls";
-import { clip, tidy } from "./dom";
+import { clip, is, tidy } from "./dom";
 
 const ROWS = "tr,li,article,[role=row],[role=listitem]";
 const NOT_CONTEXT = "button,select,textarea,script,style,[role=alert],[role=status],[aria-live]";
@@ -52,7 +52,7 @@ function leadingText(container: Element, element: Element): string {
 function precedingText(element: Element): string {
   let text = "";
   for (let node = element.previousSibling; node && text.length < 80; node = node.previousSibling) {
-    if (node instanceof Element && node.matches(CONTROLS) && text.trim()) break;
+    if (node instanceof Element && is(node, CONTROLS) && text.trim()) break;
     text = `${node.textContent} ${text}`;
   }
   return tidy(text);

@@ -1,7 +1,7 @@
 // The state that goes with every answer, with the signs by which the host recognises a wall.
 import type { PageState, Signs } from "../shared/protocol";
 import { FIELDS, isCardNumber, isPassword } from "./controls";
-import { clip, isShown, tidy } from "./dom";
+import { clip, is, isShown, tidy } from "./dom";
 import { currentToken, instance } from "./generation";
 import { refCount } from "./refs";
 
@@ -19,7 +19,7 @@ const CARD_FRAME = "iframe[title*='card number' i],iframe[title*='card payment' 
 
 /** The invisible kind of captcha hangs on a form's button or on the whole page, and is no puzzle. */
 export const isCaptcha = (element: Element): boolean =>
-  element.matches(CAPTCHA) && !element.matches("html,body,button,script");
+  is(element, CAPTCHA) && !is(element, "html,body,button,script");
 
 function proseChars(): number {
   let chars = 0;

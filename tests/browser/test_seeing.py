@@ -2,6 +2,7 @@ import re
 
 from tests.support.client import ref_of
 from tests.support.model import click
+from tests.support.web import Response
 
 CART = """<h1>Your cart</h1><p>Two items, <b>$12.50</b> in all.</p>
 <label>Coupon <input value=SAVE10></label><button>Place order</button>"""
@@ -144,3 +145,22 @@ def test_messages_larger_than_a_native_frame_arrive_whole(agent, browser, site):
     typed = "\x07" * 190_000 + "end"
     agent.act({"do": "type", "name": "Note", "text": typed})
     assert browser.page(url).eval("document.querySelector('textarea').value") == typed
+
+
+def test_a_form_whose_fields_hide_its_own_methods(agent, site):
+    fields = "".join(
+        f"<input name={name} aria-label={name}>"
+        for name in ("matches", "role", "action", "elements")
+    )
+    site.page("/sent", "Received")
+    agent("navigate", url=site.page("/", f"<form action=/sent>{fields}<button>Go</button></form>"))
+    assert "Received" in agent.act({"do": "type", "name": "matches", "text": "3"}, click("Go"))
+
+
+def test_an_address_that_is_a_download_or_wants_credentials_says_so(agent, site):
+    download = Response("x", headers={"Content-Disposition": "attachment"})
+    assert "download" in agent.fails(
+        "target_missing", "navigate", url=site.route("/file", download)
+    )
+    locked = Response("no", 401, {"WWW-Authenticate": "Basic realm=x"})
+    agent.fails("policy_stop", "navigate", url=site.route("/locked", locked))

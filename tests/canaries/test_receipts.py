@@ -89,6 +89,10 @@ def test_an_old_roster_that_arrives_late_changes_neither_host_nor_strip(chat, br
     panel.click(".pill", "Beta")
     until(lambda: browser.tab(site.url("/b"))["active"])
     assert panel.texts(".pill") == ["Alpha 2", "Beta"]
+    # Had the host believed it, it would have taken Beta for closed, and named it anew.
+    panel.say("three")
+    until(lambda: model.conversations[-1].last.startswith("three"))
+    assert 'tab t2 "Beta"' in model.conversations[-1].last
 
 
 def test_a_failure_in_the_strip_leaves_the_chat_alone(chat, browser, site, model):

@@ -1,7 +1,7 @@
 // What an action did to the page, for the reply and for the repeat guard.
 import type { Changes } from "../../shared/protocol";
 import { checkedState } from "../controls";
-import { clip, isShown, lineage, tidy } from "../dom";
+import { clip, is, isShown, lineage, tidy } from "../dom";
 import { wordsOf } from "../seeing/render";
 import { walk } from "../seeing/walk";
 
@@ -25,7 +25,7 @@ function isRed(element: Element): boolean {
 /** One of a run of like siblings, whatever its tag. */
 function isItem(node: Node): boolean {
   if (!(node instanceof Element)) return false;
-  if (node.matches(ITEMS) || node.querySelector(ITEMS)) return true;
+  if (is(node, ITEMS) || node.querySelector(ITEMS)) return true;
   const twin = node.previousElementSibling ?? node.nextElementSibling;
   if (!twin || twin.tagName !== node.tagName || twin.className !== node.className) return false;
   const [own, other] = [tidy(node.textContent), tidy(twin.textContent)];
@@ -83,7 +83,7 @@ export class ChangeLog {
       // Showing a message that was in the page all along is one of these attributes.
       const revealed =
         record.attributeName === "hidden" ||
-        (record.type === "attributes" && (record.target as Element).matches(ALERTS));
+        (record.type === "attributes" && is(record.target as Element, ALERTS));
       if (record.type === "characterData" || revealed) added.add(record.target);
       for (const node of record.addedNodes) added.add(node);
       for (const node of record.removedNodes) {
@@ -92,7 +92,7 @@ export class ChangeLog {
           !node.isConnected &&
           !record.addedNodes.length &&
           node instanceof Element &&
-          node.matches(ITEMS);
+          is(node, ITEMS);
       }
     }
     const holder = (node: Node) => (node instanceof Element ? node : node.parentElement);

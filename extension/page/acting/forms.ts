@@ -9,7 +9,7 @@ import {
   nameOf,
   rawValue,
 } from "../controls";
-import { clip, isShown, lineage } from "../dom";
+import { clip, is, isShown, lineage } from "../dom";
 
 const MOST_FIELDS = 100;
 const AMOUNT =
@@ -72,7 +72,7 @@ export function formFacts(form: HTMLFormElement, submitter: Element): FormFacts 
 export function scopeOf(element: Element): Element {
   const bounds = "tr,li,article,dialog,[role=row],[role=dialog],body";
   const holder = (node: Element) =>
-    node !== element && (node.matches(bounds) || node.querySelector(FIELDS));
+    node !== element && (is(node, bounds) || node.querySelector(FIELDS));
   return formOf(element) ?? lineage(element).find(holder) ?? document.documentElement;
 }
 

@@ -1,7 +1,7 @@
 // Keys. A synthetic key has no default effect, so the usual ones are supplied here.
 import { Failure } from "../../shared/failure";
 import { CONTROLS, isDisabled, isEditor } from "../controls";
-import { focused, isShown, quote } from "../dom";
+import { focused, is, isShown, quote } from "../dom";
 import { defaultButton, submitsOnEnter } from "./forms";
 import { BUBBLING, focus, withFocusEvents } from "./pointer";
 import { scroll } from "./scrolling";
@@ -95,7 +95,7 @@ export function keyEvent(type: "keydown" | "keypress" | "keyup", chord: Chord): 
 }
 
 export const takesText = (element: Element): boolean =>
-  isEditor(element) || element.matches("input:read-write,textarea:read-write");
+  isEditor(element) || is(element, "input:read-write,textarea:read-write");
 
 /** `execCommand` fires no `beforeinput`, which is all that some editors listen to. */
 export function edit(inputType: string, command: string, data?: string): void {
@@ -123,7 +123,7 @@ function enter(element: Element): void {
     else HTMLFormElement.prototype.requestSubmit.call(element.form);
   } else if (isEditor(element)) edit("insertParagraph", "insertParagraph");
   else if (element instanceof HTMLTextAreaElement) edit("insertLineBreak", "insertLineBreak");
-  else if (element.matches("a[href],button,summary,input:not(:read-write)"))
+  else if (is(element, "a[href],button,summary,input:not(:read-write)"))
     (element as HTMLElement).click();
 }
 
@@ -162,8 +162,7 @@ function defaultEffect(chord: Chord): void {
     else if (key === "Delete") edit("deleteContentForward", "forwardDelete");
     else if ([...key].length === 1 && keyEvent("keypress", chord))
       edit("insertText", "insertText", key);
-  } else if (key === " " && element.matches("button,summary,input"))
-    (element as HTMLElement).click();
+  } else if (key === " " && is(element, "button,summary,input")) (element as HTMLElement).click();
   else if (key in SCROLLS) scroll(element, SCROLLS[key] as string);
 }
 

@@ -2,7 +2,7 @@
 // https://w3c.github.io/pointerevents/#mapping-for-devices-that-support-hover
 import { Failure } from "../../shared/failure";
 import { CONTROLS, describe, isDisabled } from "../controls";
-import { elementAt, focused, isShown, lineage, within } from "../dom";
+import { elementAt, focused, is, isShown, lineage, within } from "../dom";
 import { coverAt } from "../seeing/visibility";
 import { nextTask } from "../waiting";
 import { markHovered } from "./hovering";
@@ -29,14 +29,14 @@ function reaches(hit: Element, element: Element, x: number, y: number): boolean 
   const path = lineage(hit);
   if (path.some((node) => node instanceof HTMLLabelElement && node.control === element))
     return true;
-  const control = path.find((node) => node === element || node.matches(CONTROLS));
+  const control = path.find((node) => node === element || is(node, CONTROLS));
   if (control === element) return true;
   if (control && !within(element, control))
     return element instanceof HTMLLabelElement && element.control === control;
   // A field's own placeholder or icon may lie over it.
   const widget = lineage(element)[3];
   return (
-    element.matches("input,textarea") && !!widget && within(hit, widget) && !coverAt(element, x, y)
+    is(element, "input,textarea") && !!widget && within(hit, widget) && !coverAt(element, x, y)
   );
 }
 
@@ -146,7 +146,7 @@ export function press(aim: Aim, init: PointerEventInit = {}) {
     allowed = !withMouse || pointer("mousedown", aim, { buttons: 1, detail: 1, ...init });
   });
   if (allowed && focused() === before) {
-    const focusable = lineage(aim.target).find((node) => node.matches(FOCUSABLE));
+    const focusable = lineage(aim.target).find((node) => is(node, FOCUSABLE));
     if (focusable) focus(focusable);
     else withFocusEvents(() => (before as HTMLElement).blur?.());
   }

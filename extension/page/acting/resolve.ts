@@ -1,7 +1,7 @@
 // Finds the element of a step, and describes what the step would do, for the host to judge.
 import type { Gesture, Resolve, Target } from "../../shared/protocol";
 import { isCardField, isPassword, isSecret, learnListeners, nameOf, roleOf } from "../controls";
-import { clip, focused, lineage } from "../dom";
+import { clip, focused, is, lineage } from "../dom";
 import { locatorOf } from "../locator";
 import { controlRef, placeRef } from "../refs";
 import { isCaptcha, pageState } from "../signs";
@@ -69,7 +69,7 @@ export function factsOf(element: Element, gesture: Gesture): Facts {
   const byEnter = active && gesture.verb === "press" && submitsOnEnter(element);
   const form = formOf(element);
   // A ref may be to something inside the button or link that does the work.
-  const inner = lineage(element).find((node) => node.matches("label") || roleOf(node)) ?? element;
+  const inner = lineage(element).find((node) => is(node, "label") || roleOf(node)) ?? element;
   const behind =
     inner instanceof HTMLLabelElement && inner.control && isSubmitter(inner.control)
       ? inner.control
@@ -95,7 +95,7 @@ export function factsOf(element: Element, gesture: Gesture): Facts {
     amounts: sendsFields ? amountsNear(pressed) : [],
     secret: isSecret(element),
     searches:
-      element.matches("[type=search],[role=searchbox]") ||
+      is(element, "[type=search],[role=searchbox]") ||
       (form !== null && formFacts(form, form).search),
     credentials: sendsFields ? filledPassword : isPassword(element) && gesture.verb !== "click",
     guarded: card
@@ -136,7 +136,7 @@ export async function resolve({ gesture }: Resolve): Promise<Target> {
     await refreshTools();
     const facts = toolFacts(gesture);
     return {
-      ref: placeRef(document.body),
+      ref: placeRef(document.documentElement),
       role: facts.locator.role,
       name: facts.locator.name,
       ...facts,
@@ -145,7 +145,7 @@ export async function resolve({ gesture }: Resolve): Promise<Target> {
   }
   learnListeners();
   const element =
-    elementAtSpot(gesture.at) ?? (gesture.verb === "press" ? focused() : document.body);
+    elementAtSpot(gesture.at) ?? (gesture.verb === "press" ? focused() : document.documentElement);
   const role = roleOf(element);
   const name = role ? nameOf(element) : (gesture.at.name ?? "");
   const ref = gesture.at.ref ?? (role ? controlRef(element, role, name) : placeRef(element));

@@ -8,7 +8,7 @@ const PAGE = 0.9;
 function scrollerFor(element: Element): Element {
   const root = document.scrollingElement ?? document.documentElement;
   const inner = (from: Element | null) => lineage(from).find((node) => scrolls(node));
-  const own = element === document.body ? undefined : inner(element);
+  const own = inner(element);
   if (own) return own;
   // An application often fills the window and scrolls a pane instead.
   if (root.scrollHeight > innerHeight + 4) return root;

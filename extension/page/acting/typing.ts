@@ -3,7 +3,7 @@
 import { Failure } from "../../shared/failure";
 import type { Gesture } from "../../shared/protocol";
 import { describe, FIELDS, isField, isSecret, rawValue } from "../controls";
-import { clip, focused, lineage, quote, within } from "../dom";
+import { clip, focused, is, lineage, quote, within } from "../dom";
 import { CLEAR } from "../seeing/visibility";
 import { nextTask, pause } from "../waiting";
 import { announceValue, edit, isMac, keyEvent, pressKey, takesText } from "./keyboard";
@@ -89,7 +89,7 @@ export function fieldIn(element: Element): Element | undefined {
 export function requireField(element: Element, text: string): Element {
   const field = fieldIn(element);
   if (!field || field.matches("[readonly]")) {
-    const why = element.matches("[readonly]")
+    const why = is(element, "[readonly]")
       ? "is read-only. Click it and use the calendar or list that opens"
       : "takes no text. Use click or select";
     throw new Failure("rejected", `${describe(element)} ${why}.`);

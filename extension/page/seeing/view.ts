@@ -2,7 +2,7 @@
 import type { Perceive } from "../../shared/protocol";
 import { surfaceOf } from "../acting/typing";
 import { describe, isField } from "../controls";
-import { clip, elementAt, focused, isShown, lineage, quote, tidy } from "../dom";
+import { clip, elementAt, focused, is, isShown, lineage, quote, tidy } from "../dom";
 import { mark, nodeOf, placeRef } from "../refs";
 import { type Detail, renderLine, tokensIn, wordsOf } from "./render";
 import { virtualLists } from "./virtual";
@@ -41,7 +41,7 @@ function coverOf(line: Line): Element | null {
 
 function fillsScreen(element: Element): boolean {
   const { width, height } = element.getBoundingClientRect();
-  return element.matches(":modal") || width * height > 0.9 * innerWidth * innerHeight;
+  return is(element, ":modal") || width * height > 0.9 * innerWidth * innerHeight;
 }
 
 /** Under a veil, what lies off the screen is covered too, unless it belongs to the dialog. */

@@ -1,5 +1,5 @@
 // Ways in which something is in the page and yet cannot be seen.
-import { elementAt, lineage, within } from "../dom";
+import { elementAt, is, lineage, within } from "../dom";
 
 type Rgba = [number, number, number, number];
 
@@ -66,7 +66,7 @@ export function isLegible(element: Element, style: CSSStyleDeclaration, backdrop
 export function isFaded(element: Element, style: CSSStyleDeclaration): boolean {
   if (Number(style.opacity) >= 0.05) return false;
   // A see-through input over a styled one takes the clicks, and a hidden tab never ends a fade-in.
-  const takesClicks = element.matches("input,select") && style.pointerEvents !== "none";
+  const takesClicks = is(element, "input,select") && style.pointerEvents !== "none";
   return !takesClicks && element.getAnimations().length === 0;
 }
 

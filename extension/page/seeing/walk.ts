@@ -9,7 +9,7 @@ import {
   LONGEST_NAME,
   roleOf,
 } from "../controls";
-import { CONTROL_CHARACTERS, childrenOf, isShown, lineage } from "../dom";
+import { CONTROL_CHARACTERS, childrenOf, is, isShown, lineage } from "../dom";
 import { backdropOf, isClippedAway, isFaded, isLegible } from "./visibility";
 
 export interface Control {
@@ -72,13 +72,13 @@ function kindOf(element: Element): Line["kind"] | null {
   if (name === "pre") return "code";
   if (element.role === "heading") return 2;
   // A row that holds a table or pages of text is layout.
-  const isRow = element.matches(ROWS) && !element.querySelector(ROWS);
+  const isRow = is(element, ROWS) && !element.querySelector(ROWS);
   return isRow && element.textContent.length < 2000 ? "row" : null;
 }
 
 /** Code editors and styled sliders hide the input that really takes their keys. */
 const isProxy = (element: Element): boolean =>
-  element.matches("[role=textbox],input[type=range]") && (isField(element) || isEditor(element));
+  is(element, "[role=textbox],input[type=range]") && (isField(element) || isEditor(element));
 
 function isOneLine(element: Element, kind: Line["kind"]): boolean {
   if (kind !== "item") return kind !== "code";
@@ -198,7 +198,7 @@ class Walker {
       if ((isClippedAway(style, box) && !isProxy(element)) || this.offThePage(box, style, outer))
         return;
     }
-    if (this.options.omit && element.matches(this.options.omit)) return;
+    if (this.options.omit && is(element, this.options.omit)) return;
 
     const inline = display.startsWith("inline") || display === "contents" || display === "ruby";
     const context = { ...outer, backdrop: backdropOf(style, outer.backdrop) };
@@ -212,7 +212,7 @@ class Walker {
         if (!this.pathToStart) this.whole("scroller", element, this.distance(box, outer), context);
       }
     }
-    if (outer.kind === "row" && element.previousElementSibling && element.matches(CELLS)) {
+    if (outer.kind === "row" && element.previousElementSibling && is(element, CELLS)) {
       this.add(" | ", element, box, context);
     } else if (display !== "inline") this.line?.parts.push(" ");
     if (this.pathToStart || this.own(element, style, box, context)) {

@@ -18,6 +18,7 @@ from tabwitness.protocol.tabs import ChildFrame, Generation
 
 LOAD_MS = 25_000
 ABORTED = "net::ERR_ABORTED"
+WANTS_CREDENTIALS = "net::ERR_INVALID_AUTH_CREDENTIALS"
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ async def reach(attempt: Attempt, *, need_script: bool = True) -> Reached:
         raise Failure("no_access", f"{tab.id} is not on a web page. Use navigate.")
     attempt.receipt.policy = attempt.caller.session.level(address)
     level = await admit(attempt.caller, address)
+    if member.load_error == WANTS_CREDENTIALS and level != "develop":
+        raise Failure(
+            "policy_stop", f"The page in {tab.id} is a denial (401). Ask the user to sign in."
+        )
     if member.load_error and member.load_error != ABORTED:
         cause = member.load_error.removeprefix("net::")
         raise Failure("load_failed", f"{tab.id} could not load {member.url[:200]} ({cause}).")

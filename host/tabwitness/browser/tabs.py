@@ -81,7 +81,10 @@ def why_no_page(tab: Tab) -> str | None:
 
 async def require_loaded(caller: Caller, tab_id: str) -> Tab:
     session = caller.session
-    await session.refresh(session.tabs.require(tab_id), LOAD_MS)
+    await session.refresh(session.tabs.members.get(tab_id), LOAD_MS)
+    if tab_id not in session.tabs.members and tab_id not in session.tabs.away:
+        likely = "as Chrome does with a new tab whose address is a download"
+        raise Failure("target_missing", f"{tab_id} closed while it loaded, {likely}.")
     tab = session.tabs.require(tab_id)
     if cause := why_no_page(tab):
         raise Failure("load_failed", cause)
