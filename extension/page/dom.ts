@@ -4,7 +4,7 @@
 const SHADOW_HOSTS =
   /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 
-export function shadowOf(element: Element): ShadowRoot | null {
+function shadowOf(element: Element): ShadowRoot | null {
   if (!(element instanceof HTMLElement) || !SHADOW_HOSTS.test(element.localName)) return null;
   return chrome.dom.openOrClosedShadowRoot(element);
 }

@@ -58,7 +58,7 @@ function precedingText(element: Element): string {
   return tidy(text);
 }
 
-export function contextOf(element: Element): string {
+function contextOf(element: Element): string {
   const container = element.closest(ROWS) ?? ownBranch(element);
   if (!container) return "";
   return clip(leadingText(container, element) || precedingText(container), 80);

@@ -5,7 +5,7 @@ import { clip, is, isShown, tidy } from "./dom";
 import { currentToken, instance } from "./generation";
 import { refCount } from "./refs";
 
-export const CAPTCHA = [
+const CAPTCHA = [
   "[id*=captcha i]",
   "[class*=captcha i]:not(.grecaptcha-badge,.grecaptcha-badge *)",
   "[class*=turnstile i]",

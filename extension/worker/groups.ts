@@ -22,7 +22,7 @@ async function nextColor(): Promise<Color> {
   return color;
 }
 
-export async function liveGroups(session: Session): Promise<chrome.tabGroups.TabGroup[]> {
+async function liveGroups(session: Session): Promise<chrome.tabGroups.TabGroup[]> {
   const groups = await Promise.all(Object.keys(session.groups).map((id) => liveGroup(Number(id))));
   return groups.filter((group) => group !== null);
 }

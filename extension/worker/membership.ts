@@ -100,7 +100,7 @@ export function place(member: Member): Promise<void> {
 }
 
 /** Applies the tab's live group, for when its events were missed or ignored. */
-export async function recheck(tabId: number): Promise<void> {
+async function recheck(tabId: number): Promise<void> {
   const tab = await liveTab(tabId);
   if (!tab) forget(tabId);
   else if (members.get(tabId)?.grouped !== false) groupChanged(tabId, tab.groupId);

@@ -26,10 +26,6 @@ def ref_of(text, name):
     return found[1]
 
 
-def tab_of(text):
-    return re.match(r"tab (t\d+)", text)[1]
-
-
 class Client:
     def __init__(self, browser, name="tests", kind="mcp", files=(), **sites):
         self.session = secrets.token_hex(16)

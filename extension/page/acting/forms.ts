@@ -33,7 +33,7 @@ function formProperty<K extends keyof HTMLFormElement>(
   return Reflect.get(HTMLFormElement.prototype, key, form);
 }
 
-export const controlsOf = (form: HTMLFormElement): Element[] => [...formProperty(form, "elements")];
+const controlsOf = (form: HTMLFormElement): Element[] => [...formProperty(form, "elements")];
 
 /** https://html.spec.whatwg.org/multipage/form-control-infrastructure.html#implicit-submission */
 export function submitsOnEnter(

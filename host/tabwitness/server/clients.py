@@ -1,7 +1,6 @@
 """Serves local clients. Each has one session, which closes when the client goes."""
 
 import asyncio
-import logging
 import time
 from contextlib import suppress
 
@@ -23,8 +22,6 @@ from tabwitness.protocol.sites import SiteLevels
 from tabwitness.server.sockets import Channel
 from tabwitness.store.records import SessionRecord
 from tabwitness.tools.registry import CLIENT_TOOLS, run_tool
-
-log = logging.getLogger(__name__)
 
 MESSAGE: TypeAdapter[messages.FromClient] = TypeAdapter(messages.FromClient)
 # How long a new host keeps the session of a client that has not come back.

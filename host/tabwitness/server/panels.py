@@ -1,7 +1,6 @@
 """Serves the side panels: each watches one session's log, and may send to it."""
 
 import asyncio
-import logging
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,8 +19,6 @@ from tabwitness.protocol.events import Logged
 from tabwitness.protocol.frames import TellPanel
 from tabwitness.server.panel_settings import change_settings
 from tabwitness.store.records import SessionRecord
-
-log = logging.getLogger(__name__)
 
 MOST_LISTED = 30
 LISTED_EVENTS = ("turn_started", "question", "answered")
