@@ -15,7 +15,7 @@ ENTRIES = {
     "page": "extension/page/main.ts",
     "companion": "extension/page/companion/main.ts",
     "panel": "extension/panel/main.tsx",
-    "style": "extension/panel/style.css",
+    "style": "extension/panel/style/main.css",
 }
 
 

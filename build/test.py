@@ -8,10 +8,11 @@ sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
 from build.prepare import apt_install, can_use_apt, run_in_project
 
-# Without these, the tests that need a real window or pages that we did not write are skipped.
+# Without these, the tests that need a real window, Chinese or others' pages are skipped.
 PRESENT = {
     "xvfb": shutil.which("Xvfb"),
     "xdotool": shutil.which("xdotool"),
+    "chromium-l10n": Path("/usr/lib/chromium/locales/zh-CN.pak").exists(),
     "python3-doc": Path("/usr/share/doc/python3/html/index.html").exists(),
 }
 

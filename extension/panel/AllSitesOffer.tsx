@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { requestAccess } from "./connection";
+import { t } from "./words";
 
 const ALL_SITES = ["<all_urls>"];
 
@@ -11,13 +12,10 @@ export function AllSitesOffer() {
   if (!wanted) return null;
   return (
     <>
-      <p>
-        Chrome and I each ask before a new site. Give Chrome's access once, and mine is the only
-        question.
-      </p>
+      <p>{t("allSitesAbout")}</p>
       <p>
         <button type="button" onClick={async () => setWanted(!(await requestAccess(ALL_SITES)))}>
-          Give access to all sites
+          {t("allSites")}
         </button>
       </p>
     </>

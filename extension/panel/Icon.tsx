@@ -10,9 +10,19 @@ const PATHS = {
   check: "M4.5 10.5L8 14l7.5-8",
   anchor: "M10 7v9.5M10 3.5a1.75 1.75 0 100 3.5 1.75 1.75 0 000-3.5M4 11.5c0 3 3 5 6 5s6-2 6-5",
   spinner: "M10 4a6 6 0 016 6",
+  pause: "M7.5 5v10m5-10v10",
+  pointer: "M5.5 4l10 5.5-4.5 1.5-2 4.5z",
+  attach: "M14 7v6a4 4 0 01-8 0V6a2.5 2.5 0 015 0v7a1 1 0 01-2 0V7",
+  copy: "M7.5 7.5h8v8h-8zM4.5 12.5v-8h8",
+  rename: "M4.5 15.5l.7-3.2 8-8 2.5 2.5-8 8z",
+  download: "M10 4v8.5M6.5 9l3.5 3.5L13.5 9M4.5 15.5h11",
+  trash: "M4.5 6h11M8 6V4h4v2M6 6l.7 10h6.6L14 6",
+  thought: "M7.5 13.5a5 5 0 115 0v1h-5zM8.5 17h3",
 };
 
-export function Icon({ name }: { name: keyof typeof PATHS }) {
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
   return (
     <svg class={`icon ${name}`} viewBox="0 0 20 20" aria-hidden="true">
       <path d={PATHS[name]} />
@@ -21,7 +31,7 @@ export function Icon({ name }: { name: keyof typeof PATHS }) {
 }
 
 interface ButtonProps {
-  icon: keyof typeof PATHS;
+  icon: IconName;
   label: string;
   onClick(): void;
   pressed?: boolean;

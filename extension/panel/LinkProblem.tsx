@@ -1,25 +1,24 @@
 import type { LinkState } from "../shared/ports";
+import { t } from "./words";
 
-export function LinkProblem({ link }: { link: LinkState }) {
+const PROBLEMS = {
+  missing: ["hostMissing", "tabwitness setup"],
+  broken: ["hostBroken", "tabwitness doctor"],
+  old_host: ["hostOld", "uv tool upgrade tabwitness"],
+  old_extension: ["extensionOld", "tabwitness setup"],
+} as const;
+
+export function LinkProblem({ state, detail }: LinkState & { state: keyof typeof PROBLEMS }) {
+  const [title, command] = PROBLEMS[state];
   return (
     <main class="sheet" aria-live="polite">
-      {link.state === "missing" ? (
-        <>
-          <h1>The Tabwitness host is missing</h1>
-          <p>The extension needs its host program, and none is registered with this browser.</p>
-          <p>
-            Run <code>tabwitness start</code> in a terminal. It opens a browser with the host
-            registered.
-          </p>
-          <p class="note">Chrome says: {link.detail}</p>
-        </>
-      ) : (
-        <>
-          <h1>The Tabwitness host cannot run</h1>
-          <p>{link.detail}</p>
-        </>
-      )}
-      <p class="note">This page goes away by itself once that is mended.</p>
+      <h1>{t(title)}</h1>
+      {state === "broken" && <p>{detail}</p>}
+      <p>{t(`${title}About`)}</p>
+      <pre>{command}</pre>
+      <p class="note">
+        {state !== "broken" && detail} {t("goesAway")}
+      </p>
     </main>
   );
 }

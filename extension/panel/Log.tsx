@@ -1,130 +1,181 @@
 // The session's event log, as a conversation.
-import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Answered, StepEnded, StepStarted, TurnEnded } from "../shared/protocol";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Answered, Logged, StepEnded, StepStarted } from "../shared/protocol";
 import { AllSitesOffer } from "./AllSitesOffer";
-import { send } from "./connection";
-import { Icon } from "./Icon";
+import { tell } from "./connection";
+import { Ending } from "./Ending";
+import { Icon, type IconName } from "./Icon";
 import { Markdown } from "./Markdown";
 import { QuestionCard } from "./QuestionCard";
-import { type Event, isRunning, type State } from "./state";
+import type { Event, State } from "./state";
+import { fromHost, t } from "./words";
 
 const NEAR_THE_END_PX = 80;
+const NEAR_THE_START_PX = 600;
 
-function Step({ step, end, live }: { step: StepStarted; end?: StepEnded; live: boolean }) {
-  const icon = end?.ok ? "check" : !end && live ? "spinner" : "close";
-  const did = end?.did ?? [];
-  const label = did.length > 1 ? `${did.at(-1)} (${did.length} steps)` : did[0];
+interface FoldedProps {
+  kind: string;
+  icon: IconName;
+  label: ComponentChildren;
+  detail: string;
+}
+
+function Folded({ kind, icon, label, detail }: FoldedProps) {
+  const [open, setOpen] = useState(false);
   return (
-    <details class={end?.ok === false ? "step failed" : "step"}>
+    <details class={kind} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
         <Icon name={icon} />
-        <span>{(end?.ok && label) || step.summary}</span>
+        <span>{label}</span>
       </summary>
-      <pre>{end ? [...did, end.detail].join("\n") : live ? "Running…" : "Interrupted."}</pre>
+      {open && <pre tabIndex={0}>{detail}</pre>}
     </details>
   );
 }
 
-function Ending({ ended, last, onSetUp }: { ended: TurnEnded; last: boolean; onSetUp(): void }) {
+function Step({ step, end, live }: { step: StepStarted; end?: StepEnded; live: boolean }) {
+  const did = (end?.did ?? []).map(fromHost);
+  const done = did.length > 1 ? t("stepsOf", did.at(-1) ?? "", did.length) : did[0];
+  const words = (end?.ok && done) || fromHost(step.summary);
   return (
-    <div class={`ending ${ended.status}`}>
-      {ended.from_model ? <Markdown text={ended.text} /> : <p class="ours">{ended.text}</p>}
-      {ended.from_model && ended.status === "failed" && (
-        <p class="note">The task was not completed.</p>
-      )}
-      {last && (ended.can_continue || ended.needs_setup) && (
-        <div class="buttons start">
-          {ended.needs_setup && (
-            <button type="button" onClick={onSetUp}>
-              Model settings
-            </button>
-          )}
-          <button type="button" onClick={() => send("Continue", [])}>
-            Continue
-          </button>
-        </div>
-      )}
-    </div>
+    <Folded
+      kind={end?.ok === false ? "step failed" : "step"}
+      icon={end?.ok ? "check" : !end && live ? "spinner" : "close"}
+      label={end?.ok === false ? `${t("failed")}: ${words}` : words}
+      detail={end ? [...did, end.detail].join("\n") : t(live ? "running" : "interrupted")}
+    />
   );
 }
 
-function Entries({ state, onSetUp }: { state: State; onSetUp(): void }) {
-  const { events } = state;
-  const starts = new Map<string, Event>();
-  const ends = new Map<string, StepEnded>();
-  const answers = new Map<string, Answered["answer"]>();
-  for (const event of events) {
-    if (event.kind === "step_started" && !starts.has(event.call)) starts.set(event.call, event);
-    if (event.kind === "step_ended") ends.set(event.call, event);
-    if (event.kind === "answered") answers.set(event.id, event.answer);
-  }
-  const lastEnding = events.findLastIndex(({ kind }) => kind === "turn_ended");
-  const mayContinue = state.kind === "chat" && !isRunning(state) && !state.outbox;
+function Said({ text, files, unsent }: { text: string; files: string[]; unsent?: boolean }) {
+  return (
+    <p class={unsent ? "said unsent" : "said"}>
+      {text}
+      {files.map((name) => (
+        <small key={name}>📎 {name}</small>
+      ))}
+    </p>
+  );
+}
 
-  return events.map((event, at) => {
-    switch (event.kind) {
-      case "turn_started":
-        return <p class="said">{event.text}</p>;
-      case "model_said":
-        return <Markdown text={event.text} />;
-      case "step_started":
-        // A step that is resumed after a restart starts twice, and shows once.
-        return (
-          starts.get(event.call) === event && (
-            <Step step={event} end={ends.get(event.call)} live={at > lastEnding} />
-          )
-        );
-      case "question":
-        return <QuestionCard question={event} answer={answers.get(event.id)} />;
-      case "notice":
-        return <p class="note">{event.text}</p>;
-      case "turn_ended":
-        return <Ending ended={event} last={at === lastEnding && mayContinue} onSetUp={onSetUp} />;
-      default:
-        return null;
-    }
+interface EntryProps {
+  event: Event;
+  /** The later event that ends a step or answers a question. */
+  outcome: StepEnded | Answered | undefined;
+  /** A step that still runs, or the ending that can be continued. */
+  live: boolean;
+}
+
+function draw({ event, outcome, live }: EntryProps) {
+  switch (event.kind) {
+    case "turn_started":
+    case "corrected":
+      return <Said text={event.text} files={event.files} />;
+    case "model_said":
+      return <Markdown text={event.text} />;
+    case "reasoned":
+      return <Folded kind="reasoning" icon="thought" label={t("reasoning")} detail={event.text} />;
+    case "step_started":
+      return <Step step={event} end={outcome as StepEnded} live={live} />;
+    case "question":
+      return <QuestionCard question={event} answered={outcome as Answered | undefined} />;
+    case "notice":
+      return <p class="note">{fromHost(event.text)}</p>;
+    case "turn_ended":
+      return <Ending ended={event} last={live} />;
+    default:
+      return null;
+  }
+}
+
+/** A long chat is not drawn again for each new event. */
+const Entry = (props: EntryProps) =>
+  useMemo(() => draw(props), [props.event, props.outcome, props.live]);
+
+function entries(log: Logged[], mayContinue: boolean) {
+  const outcomes = new Map<string, StepEnded | Answered>();
+  for (const { event } of log) {
+    if (event.kind === "step_ended") outcomes.set(event.call, event);
+    if (event.kind === "answered") outcomes.set(event.id, event);
+  }
+  const lastBreak = log.findLastIndex(({ event }) => /^(turn_ended|corrected)$/.test(event.kind));
+  const started = new Set<string>();
+  return log.flatMap(({ event, sequence }, at) => {
+    const id = event.kind === "step_started" ? event.call : event.kind === "question" && event.id;
+    // A step that is resumed after a restart starts twice, and shows once.
+    if (/^(step_ended|answered)$/.test(event.kind) || (id && started.has(id))) return [];
+    if (id) started.add(id);
+    const live = event.kind === "turn_ended" ? at === lastBreak && mayContinue : at > lastBreak;
+    return <Entry key={sequence} event={event} outcome={outcomes.get(id || "")} live={live} />;
   });
 }
 
 function Welcome({ state }: { state: State }) {
-  if (state.kind !== "chat")
-    return <p class="note">Another program drives this session. Its questions appear here.</p>;
+  if (state.kind !== "chat") return <p class="note">{t("drivenElsewhere")}</p>;
   return (
     <div class="welcome">
       <img src="icon-128.png" alt="" />
-      <h1>What shall I do?</h1>
-      <p>
-        I work only in the tabs that you share and those that I open, all in one coloured group.
-      </p>
+      <h2>{t("welcome")}</h2>
+      <p>{t("welcomeAbout")}</p>
       <AllSitesOffer />
     </div>
   );
 }
 
-export function Log({ state, onSetUp }: { state: State; onSetUp(): void }) {
-  const scroller = useRef<HTMLElement>(null);
-  const following = useRef(true);
+export function Log({ state }: { state: State }) {
+  const { log, outbox, running } = state;
+  const first = log[0]?.sequence ?? 1;
+  const scroller = useRef<HTMLDivElement>(null);
+  const place = useRef({ fromEnd: 0, first, askedBefore: 0 }).current;
   useLayoutEffect(() => {
-    if (following.current || state.outbox)
-      scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+    const box = scroller.current;
+    if (outbox || place.fromEnd < NEAR_THE_END_PX) place.fromEnd = 0;
+    // Earlier events arrive above, and what the user is reading stays where it is.
+    if (box && (place.fromEnd === 0 || first < place.first))
+      box.scrollTop = box.scrollHeight - box.clientHeight - place.fromEnd;
+    place.first = first;
   });
-  const noteScroll = ({ currentTarget: log }: { currentTarget: HTMLElement }) => {
-    following.current = log.scrollHeight - log.scrollTop - log.clientHeight < NEAR_THE_END_PX;
+  const listEarlier = () => {
+    place.askedBefore = first;
+    tell({ type: "list_earlier", before: first });
   };
-  const last = state.events.at(-1)?.kind;
-  const thinking =
-    isRunning(state) && !state.draft && !/^(step_started|question|answered)$/.test(last ?? "");
+  const scrolled = ({ currentTarget: box }: { currentTarget: HTMLElement }) => {
+    place.fromEnd = box.scrollHeight - box.scrollTop - box.clientHeight;
+    if (box.scrollTop < NEAR_THE_START_PX && first > 1 && place.askedBefore !== first)
+      listEarlier();
+  };
+  const mayContinue = state.kind === "chat" && !running && !outbox;
+  const shown = useMemo(() => entries(log, mayContinue), [log, mayContinue]);
+  const waiting = /^(step_started|question|answered)$/.test(log.at(-1)?.event.kind ?? "");
   return (
-    <main class="log" ref={scroller} onScroll={noteScroll} aria-live="polite">
-      {!state.events.length && !state.outbox && <Welcome state={state} />}
-      <Entries state={state} onSetUp={onSetUp} />
-      {state.outbox && <p class="said unsent">{state.outbox.text}</p>}
-      {state.draft && <Markdown text={state.draft} />}
-      {thinking && (
-        <p class="answered">
-          <Icon name="spinner" /> Thinking…
+    <div
+      class="log"
+      role="log"
+      aria-label={t("conversation")}
+      tabIndex={0}
+      ref={scroller}
+      onScroll={scrolled}
+    >
+      {!log.length && !outbox && <Welcome state={state} />}
+      {first > 1 && (
+        <button type="button" onClick={listEarlier}>
+          {t("earlier")}
+        </button>
+      )}
+      {shown}
+      {outbox && <Said text={outbox.text} files={outbox.files.map(({ name }) => name)} unsent />}
+      {/* A screen reader gets the finished reply once, not every piece of it. */}
+      {state.draft && (
+        <div aria-live="off">
+          <Markdown text={state.draft} />
+        </div>
+      )}
+      {running && !state.draft && !waiting && (
+        <p class="answered" aria-live="off">
+          <Icon name="spinner" /> {t("thinking")}
         </p>
       )}
-    </main>
+    </div>
   );
 }

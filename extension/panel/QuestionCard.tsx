@@ -1,90 +1,82 @@
 import { useState } from "preact/hooks";
 import type { Answer, Answered, Question } from "../shared/protocol";
-import { requestAccess, tell } from "./connection";
+import { answer, requestAccess } from "./connection";
+import { submitted } from "./forms";
 import { Icon } from "./Icon";
+import { fromHost, t } from "./words";
 
 const MOST_TIMES = 1000;
-const OUTCOMES: Record<Answered["answer"], string> = {
-  allowed: "Allowed",
-  denied: "Not allowed",
-  expired: "Not answered",
-};
 
-export function QuestionCard({
-  question,
-  answer,
-}: {
-  question: Question;
-  answer?: Answered["answer"];
-}) {
+/** Unlike the others, its words are the model's, and no answer to it allows anything. */
+function ModelsQuestion({ question }: { question: Question }) {
+  return (
+    <section class="question asked" role="alert">
+      <small>{t("modelAsks")}</small>
+      <h2>{question.title}</h2>
+      {question.options.map((text) => (
+        <button key={text} type="button" class="offer" onClick={() => answer(question, { text })}>
+          {text}
+        </button>
+      ))}
+      <form onSubmit={submitted((value) => answer(question, { text: value("text") }))}>
+        <input
+          name="text"
+          required
+          autocomplete="off"
+          aria-label={t("yourAnswer")}
+          placeholder={t("yourAnswer")}
+        />
+        <button type="submit">{t("answer")}</button>
+      </form>
+    </section>
+  );
+}
+
+function Permission({ question }: { question: Question }) {
   const [refusedByChrome, setRefusedByChrome] = useState(false);
   const [times, setTimes] = useState(10);
-  const reply = (allow: boolean, scope: Answer["scope"] = "once") =>
-    tell({
-      type: "answer",
-      question: question.id,
-      allow,
-      scope,
-      times: question.topic === "flow" ? MOST_TIMES : times,
-    });
+  const { topic } = question;
   const allow = (scope: Answer["scope"]) => async () => {
     const granted = await requestAccess(question.origins);
     setRefusedByChrome(!granted);
-    if (granted) reply(true, scope);
+    if (granted) answer(question, { scope, times: topic === "flow" ? MOST_TIMES : times });
   };
-
-  if (answer) {
-    return (
-      <p class="answered">
-        <Icon name={answer === "allowed" ? "check" : "close"} />
-        <span>
-          {question.title} <b>{OUTCOMES[answer]}</b>
-        </span>
-      </p>
-    );
-  }
   return (
     <section class="question" role="alert">
-      <h2>{question.title}</h2>
-      <ul>
+      <h2>{fromHost(question.title)}</h2>
+      <ul tabIndex={0}>
         {question.details.map((detail) => (
-          <li key={detail}>{detail}</li>
+          <li key={detail}>{detail.includes("\n") ? detail : fromHost(detail)}</li>
         ))}
       </ul>
-      {refusedByChrome && (
-        <p class="error">Chrome did not give access. Allow again, and confirm in its prompt.</p>
-      )}
+      {refusedByChrome && <p class="error">{t("chromeRefused")}</p>}
       <div class="buttons">
-        <button type="button" onClick={() => reply(false)}>
-          Don't allow
+        <button type="button" onClick={() => answer(question, { allow: false })}>
+          {t("deny")}
         </button>
         <button type="button" class="primary" onClick={allow("once")}>
-          Allow
+          {t("allow")}
         </button>
       </div>
       <div class="wider">
-        {question.topic === "site" && (
+        {topic === "site" && (
           <button type="button" onClick={allow("always")}>
-            Always allow this site
+            {t("allowAlways")}
           </button>
         )}
-        {question.topic === "flow" && (
+        {topic === "flow" && (
           <button type="button" onClick={allow("task")}>
-            For this task, any text between these sites
+            {t("allowFlow")}
           </button>
         )}
-        {question.topic === "action" && (
+        {topic === "action" && (
           <>
-            <button
-              type="button"
-              title="The same control on this page, with any values"
-              onClick={allow("task")}
-            >
-              For this task, with any values, up to
+            <button type="button" title={t("allowTimesAbout")} onClick={allow("task")}>
+              {t("allowTimes")}
             </button>
             <input
               type="number"
-              aria-label="Times"
+              aria-label={t("times")}
               min={1}
               max={MOST_TIMES}
               defaultValue={times}
@@ -92,10 +84,25 @@ export function QuestionCard({
                 setTimes(Math.min(MOST_TIMES, Math.max(1, Math.floor(Number(currentTarget.value)))))
               }
             />
-            times
+            {t("times")}
           </>
         )}
       </div>
     </section>
+  );
+}
+
+export function QuestionCard({ question, answered }: { question: Question; answered?: Answered }) {
+  const byModel = question.topic === "ask";
+  if (!answered)
+    return byModel ? <ModelsQuestion question={question} /> : <Permission question={question} />;
+  return (
+    <p class="answered">
+      <Icon name={answered.answer === "allowed" ? "check" : "close"} />
+      <span>
+        {byModel ? question.title : fromHost(question.title)}{" "}
+        <b>{answered.text || t(answered.answer)}</b>
+      </span>
+    </p>
   );
 }

@@ -3,8 +3,10 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Overview, SetSecret, SetSite } from "../shared/protocol";
 import { tell } from "./connection";
+import { Refused, submitted } from "./forms";
 import { IconButton } from "./Icon";
 import type { State } from "./state";
+import { t } from "./words";
 
 type Change = SetSite | SetSecret;
 type Level = NonNullable<SetSite["level"]>;
@@ -26,13 +28,9 @@ function Listing({ title, about, request, state, rows, adding, children }: Props
   useEffect(() => {
     if (state.saved?.request === request) form.current?.reset();
   }, [state.saved]);
-  const submit = (event: SubmitEvent) => {
-    event.preventDefault();
-    tell(adding((name) => String(new FormData(event.target as HTMLFormElement).get(name))));
-  };
   return (
     <section class="listing" id={request}>
-      <h1>{title}</h1>
+      <h2>{title}</h2>
       <p class="note">{about}</p>
       <ul>
         {rows.map(({ site, detail, removal }) => (
@@ -41,22 +39,18 @@ function Listing({ title, about, request, state, rows, adding, children }: Props
             <small>{detail}</small>
             <IconButton
               icon="close"
-              label={`Remove ${site} ${detail}`}
+              label={t("remove", `${site} ${detail}`)}
               onClick={() => tell(removal)}
             />
           </li>
         ))}
       </ul>
-      <form ref={form} onSubmit={submit}>
-        <input name="site" required aria-label="Site" placeholder="example.com" />
+      <form ref={form} class="row" onSubmit={submitted((value) => tell(adding(value)))}>
+        <input name="site" required aria-label={t("site")} placeholder="example.com" />
         {children}
-        <button type="submit">Add</button>
+        <button type="submit">{t("add")}</button>
       </form>
-      {state.refusal?.request === request && (
-        <p class="error" role="alert">
-          {state.refusal.text}
-        </p>
-      )}
+      <Refused state={state} requests={[request]} />
     </section>
   );
 }
@@ -65,14 +59,14 @@ export function SiteSettings({ state, overview }: { state: State; overview: Over
   return (
     <>
       <Listing
-        title="Sites"
-        about="Any other site asks first. Allow still asks before buying, sending or signing in; trust does not."
+        title={t("sites")}
+        about={t("sitesAbout")}
         request="set_site"
         state={state}
         rows={LEVELS.flatMap((level) =>
           overview.sites[level].map((site) => ({
             site,
-            detail: level,
+            detail: t(`level_${level}`),
             removal: { type: "set_site", site, level: null },
           })),
         )}
@@ -82,15 +76,17 @@ export function SiteSettings({ state, overview }: { state: State; overview: Over
           level: value("level") as Level,
         })}
       >
-        <select name="level" aria-label="Level">
+        <select name="level" aria-label={t("level")}>
           {LEVELS.map((level) => (
-            <option key={level}>{level}</option>
+            <option key={level} value={level}>
+              {t(`level_${level}`)}
+            </option>
           ))}
         </select>
       </Listing>
       <Listing
-        title="Secrets"
-        about="The model sees only the name. The value is typed on that site alone, over https."
+        title={t("secrets")}
+        about={t("secretsAbout")}
         request="set_secret"
         state={state}
         rows={overview.secrets.map(({ site, name }) => ({
@@ -105,14 +101,14 @@ export function SiteSettings({ state, overview }: { state: State; overview: Over
           value: value("value"),
         })}
       >
-        <input name="name" required aria-label="Name" placeholder="Name" />
+        <input name="name" required aria-label={t("name")} placeholder={t("name")} />
         <input
           name="value"
           required
           type="password"
           autocomplete="off"
-          aria-label="Value"
-          placeholder="Value"
+          aria-label={t("value")}
+          placeholder={t("value")}
         />
       </Listing>
     </>

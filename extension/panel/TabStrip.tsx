@@ -2,13 +2,14 @@ import { useErrorBoundary } from "preact/hooks";
 import type { Strip } from "../shared/protocol";
 import { tell } from "./connection";
 import { Icon } from "./Icon";
+import { t } from "./words";
 
 function Pills({ strip }: { strip: Strip }) {
   if (strip.pills.length < 2) return null;
   return (
-    <nav class="strip" aria-label="Tabs in the group" data-color={strip.color}>
+    <nav class="strip" aria-label={t("groupTabs")} data-color={strip.color}>
       {strip.pills.map(({ tab, title, url, anchor, focus }) => {
-        const marks = [anchor && "The chat began here.", focus && "Tabwitness is working here."];
+        const marks = [anchor && t("anchorAbout"), focus && t("focusAbout")];
         return (
           <button
             key={tab}
@@ -23,13 +24,13 @@ function Pills({ strip }: { strip: Strip }) {
           </button>
         );
       })}
-      <label class="watch" title="Bring the tab that Tabwitness is working in to the front">
+      <label class="watch" title={t("watchAbout")}>
         <input
           type="checkbox"
           checked={strip.watching}
           onChange={() => tell({ type: "control", action: strip.watching ? "unwatch" : "watch" })}
         />
-        Watch
+        {t("watch")}
       </label>
     </nav>
   );

@@ -1,8 +1,10 @@
 // The panel's port to the worker, and the state that it feeds.
 import { useEffect, useState } from "preact/hooks";
 import type { FromPanel, LinkState, ToPanel } from "../shared/ports";
-import type { Send, SharedTab } from "../shared/protocol";
-import { type Event, isRunning, NO_SESSION, reduce, type State } from "./state";
+import type { Answer, Control, Question, Send } from "../shared/protocol";
+import { download } from "./files";
+import { NO_SESSION, reduce, type Screen, type State } from "./state";
+import { t } from "./words";
 
 /** Set in the small window that puts one session's question. */
 export const promptSession = new URLSearchParams(location.search).get("session");
@@ -13,7 +15,11 @@ let state: State = {
   link: { type: "link", state: "connecting", detail: "" },
   overview: null,
   session: promptSession,
+  screen: "chat",
   saved: null,
+  offers: [],
+  models: null,
+  found: null,
 };
 let port: chrome.runtime.Port | null = null;
 let rerender = (_: State) => {};
@@ -26,7 +32,14 @@ export function update(change: Partial<State>): void {
   state = { ...state, ...change };
   if (state.outbox !== before && !here.incognito) {
     const { session, outbox } = state;
-    if (outbox) localStorage.setItem(outboxKey(), JSON.stringify({ session, outbox }));
+    // Files do not fit there, so a message that had some comes back to the user unsent.
+    const refusal = outbox?.files.length ? { request: "send", text: t("attachAgain") } : null;
+    const kept = {
+      session,
+      refusal,
+      outbox: { ...outbox, files: [], text: outbox?.text.slice(0, 200_000) },
+    };
+    if (outbox) localStorage.setItem(outboxKey(), JSON.stringify(kept));
     else localStorage.removeItem(outboxKey());
   }
   rerender(state);
@@ -54,33 +67,52 @@ export function showSession(session: string): void {
   watch();
 }
 
-export function send(text: string, tabs: SharedTab[]): void {
+export function showScreen(screen: Screen): void {
+  update({ screen, refusal: state.outbox && state.refusal, saved: null });
+}
+
+export function send(text: string, more: Partial<Send>): void {
   const outbox: Send = {
     type: "send",
-    turn: crypto.randomUUID(),
+    id: crypto.randomUUID(),
     text: text.toWellFormed(),
-    tabs,
+    tabs: [],
+    files: [],
     read_only: state.readOnly,
+    continues: false,
+    ...more,
   };
   update({ outbox, refusal: null });
   tell(outbox);
 }
 
-/** The turn that the user has stopped. A host that was restarting must not go on with it. */
-let stopped: Event | undefined;
+export function answer({ id }: Question, given: Partial<Answer>): void {
+  tell({
+    type: "answer",
+    question: id,
+    allow: true,
+    scope: "once",
+    times: 1,
+    ...given,
+    text: given.text?.toWellFormed() ?? "",
+  });
+}
 
-const currentTurn = () => state.events.findLast(({ kind }) => kind === "turn_started");
+/** The turn that the user has stopped, and how. A host that was restarting must not go on with it. */
+let stopped: { turn: string | null; action: Control["action"] } | undefined;
 
-export function stop(): void {
-  stopped = currentTurn();
-  tell({ type: "control", action: "stop" });
+export function interrupt(action: Control["action"]): void {
+  stopped = { turn: state.running, action };
+  tell({ type: "control", action });
 }
 
 function receive(message: ToPanel | LinkState): void {
   update(reduce(state, message));
+  if (message.type === "download") download(message.file);
   if (message.type === "link" && message.state === "ready") watch();
-  if (message.type === "backlog" && state.outbox) tell(state.outbox);
-  if (message.type === "backlog" && isRunning(state) && stopped === currentTurn()) stop();
+  if (message.type !== "backlog") return;
+  if (state.outbox && !state.refusal) tell(state.outbox);
+  if (state.running && state.running === stopped?.turn) interrupt(stopped.action);
 }
 
 function open(): void {

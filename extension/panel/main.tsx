@@ -1,89 +1,114 @@
 import { render } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
+import type { Overview } from "../shared/protocol";
 import { Composer } from "./Composer";
-import { connect, promptSession, showSession, tell, usePanelState } from "./connection";
+import { connect, promptSession, showScreen, showSession, tell, usePanelState } from "./connection";
+import { History } from "./History";
 import { IconButton } from "./Icon";
 import { LinkProblem } from "./LinkProblem";
 import { Log } from "./Log";
 import { ModelForm } from "./ModelForm";
-import { SessionList } from "./SessionList";
+import { Preferences, Shortcut } from "./Preferences";
 import { SiteSettings } from "./SiteSettings";
+import type { Screen, State } from "./state";
 import { TabStrip } from "./TabStrip";
+import { language, t } from "./words";
 
-type Screen = "chat" | "sessions" | "model";
+function openChat(session: string): void {
+  showSession(session);
+  showScreen("chat");
+}
+
+function Header({ state, overview }: { state: State; overview: Overview }) {
+  const { screen, session } = state;
+  const toggle = (to: Screen) => () => showScreen(screen === to ? "chat" : to);
+  const name = overview.sessions.find(({ id }) => id === session)?.name ?? state.name;
+  const othersWait = overview.sessions.some(({ id, waiting }) => waiting && id !== session);
+  return (
+    <header>
+      <h1 class="name">{screen === "chat" ? name || t("newChat") : t(screen)}</h1>
+      {!promptSession && (
+        <>
+          {!!state.strip?.pills.length && (
+            <IconButton
+              icon="finish"
+              label={t("closeSession")}
+              onClick={() => tell({ type: "control", action: "close" })}
+            />
+          )}
+          <IconButton
+            icon="plus"
+            label={t("newChat")}
+            onClick={() => openChat(crypto.randomUUID())}
+          />
+          <span class={othersWait ? "dotted" : ""}>
+            <IconButton
+              icon="chats"
+              label={t("chats")}
+              pressed={screen === "chats"}
+              onClick={toggle("chats")}
+            />
+            <span class="unseen" role="status">
+              {othersWait && t("chatsWaiting")}
+            </span>
+          </span>
+          <IconButton
+            icon="settings"
+            label={t("settings")}
+            pressed={screen === "settings"}
+            onClick={toggle("settings")}
+          />
+        </>
+      )}
+    </header>
+  );
+}
 
 function Panel() {
   const state = usePanelState();
-  const [chosen, choose] = useState<Screen>("chat");
   useEffect(() => {
-    if (state.saved?.request === "connect_model") choose("chat");
+    if (state.saved?.request === "connect_model") showScreen("chat");
   }, [state.saved]);
-  const { link, overview, strip } = state;
-  if (link.state === "missing" || link.state === "broken") return <LinkProblem link={link} />;
-  if (!overview) return <p class="banner">Connecting to the host…</p>;
+  const { link, overview, strip, screen } = state;
+  if (link.state !== "ready" && link.state !== "connecting")
+    return <LinkProblem {...link} state={link.state} />;
+  if (!overview) return <p class="banner">{t("connecting")}</p>;
 
-  const needsModel = !overview.model && state.kind === "chat" && !state.events.length;
-  const screen = chosen === "chat" && needsModel ? "model" : chosen;
-  const toggle = (to: Screen) => () => choose(chosen === to ? "chat" : to);
-  const show = (session: string) => {
-    showSession(session);
-    choose("chat");
-  };
-  const name = overview.sessions.find(({ id }) => id === state.session)?.name;
-  const othersWait = overview.sessions.some(({ id, waiting }) => waiting && id !== state.session);
+  const firstRun =
+    screen === "chat" && !overview.model && state.kind === "chat" && !state.log.length;
+  const banners = [...(link.state === "connecting" ? [t("restarting")] : []), ...overview.warnings];
   return (
     <>
-      <header>
-        <span class="name">{name ?? "New chat"}</span>
-        {!promptSession && (
-          <>
-            {!!strip?.pills.length && (
-              <IconButton
-                icon="finish"
-                label="Close this session and its tabs"
-                onClick={() => tell({ type: "control", action: "close" })}
-              />
-            )}
-            <IconButton icon="plus" label="New chat" onClick={() => show(crypto.randomUUID())} />
-            <span class={othersWait ? "dotted" : ""}>
-              <IconButton
-                icon="chats"
-                label="Chats"
-                pressed={screen === "sessions"}
-                onClick={toggle("sessions")}
-              />
-            </span>
-            <IconButton
-              icon="settings"
-              label="Settings"
-              pressed={screen === "model"}
-              onClick={toggle("model")}
-            />
-          </>
-        )}
-      </header>
-      {link.state === "connecting" && <p class="banner">Reconnecting to the host…</p>}
-      {overview.warnings.map((warning) => (
-        <p key={warning} class="banner">
-          {warning}
-        </p>
-      ))}
-      {screen === "model" && (
+      <Header state={state} overview={overview} />
+      <div role="status">
+        {banners.map((text) => (
+          <p key={text} class="banner">
+            {text}
+          </p>
+        ))}
+      </div>
+      {firstRun && (
         <main class="sheet">
           <ModelForm state={state} overview={overview} />
-          {overview.model && <SiteSettings state={state} overview={overview} />}
         </main>
       )}
-      {screen === "sessions" && (
-        <SessionList sessions={overview.sessions} current={state.session} onPick={show} />
+      {screen === "settings" && (
+        <main class="sheet">
+          <ModelForm state={state} overview={overview} />
+          <Preferences state={state} values={overview.preferences} />
+          <SiteSettings state={state} overview={overview} />
+          <Shortcut />
+        </main>
       )}
-      <div class="chat" hidden={screen !== "chat"}>
+      {screen === "chats" && <History state={state} overview={overview} onPick={openChat} />}
+      <main class="chat" hidden={screen !== "chat" || firstRun}>
         {strip && <TabStrip key={strip.session} strip={strip} />}
-        <Log state={state} onSetUp={() => choose("model")} />
+        <Log key={state.session} state={state} />
         {state.kind === "chat" && <Composer state={state} />}
-      </div>
+      </main>
     </>
   );
 }
 
+document.documentElement.lang = language;
 void connect().then(() => render(<Panel />, document.body));

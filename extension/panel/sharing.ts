@@ -32,11 +32,12 @@ function useWebTabs(): WebTab[] {
   return tabs;
 }
 
-export function useSharing() {
+/** While a task runs, the user may be in any tab, so only those that they add go with a correction. */
+export function useSharing(withCurrent: boolean) {
   const all = useWebTabs();
   const [added, setAdded] = useState<number[]>([]);
   const [removed, setRemoved] = useState<number[]>([]);
-  const current = all.filter((tab) => tab.current && !removed.includes(tab.id));
+  const current = all.filter((tab) => withCurrent && tab.current && !removed.includes(tab.id));
   const shared = [
     ...new Set([...current, ...added.flatMap((id) => all.find((tab) => tab.id === id) ?? [])]),
   ];

@@ -1,31 +1,43 @@
 // The panel's picture of the host, and how each message changes it.
 import type { LinkState, ToPanel } from "../shared/ports";
-import type { Backlog, Logged, Overview, Refusal, Saved, Send, Strip } from "../shared/protocol";
+import type * as P from "../shared/protocol";
 
-export type Event = Logged["event"];
+export type Event = P.Logged["event"];
+
+export type Screen = "chat" | "chats" | "settings";
 
 export interface State {
+  screen: Screen;
   link: LinkState;
-  overview: Overview | null;
+  overview: P.Overview | null;
   session: string | null;
-  kind: Backlog["kind"];
-  events: Event[];
+  name: string;
+  kind: P.Backlog["kind"];
+  /** The latest part of the log, with no gaps. */
+  log: P.Logged[];
   /** The number of the last logged event. */
   sequence: number;
+  /** The id of the turn that runs. */
+  running: string | null;
   draft: string;
-  strip: Strip | null;
+  strip: P.Strip | null;
   /** A message that the host has not yet logged. */
-  outbox: Send | null;
-  refusal: Refusal | null;
+  outbox: P.Send | null;
+  refusal: P.Refusal | null;
   readOnly: boolean;
-  /** The last change of settings that the host made. */
-  saved: Saved | null;
+  /** The last change that the host made for this panel. */
+  saved: P.Saved | null;
+  offers: P.Offer[];
+  models: P.Models | null;
+  found: P.Found | null;
 }
 
 export const NO_SESSION = {
+  name: "",
   kind: "chat",
-  events: [],
+  log: [],
   sequence: 0,
+  running: null,
   draft: "",
   strip: null,
   outbox: null,
@@ -33,16 +45,18 @@ export const NO_SESSION = {
   readOnly: false,
 } satisfies Partial<State>;
 
-function withEvents(state: State, logged: Logged[]): Partial<State> {
+function withEvents(state: State, logged: P.Logged[]): Partial<State> {
   const fresh = logged.filter(({ sequence }) => sequence > state.sequence);
-  const events = [...state.events, ...fresh.map(({ event }) => event)];
-  const arrived = events.some((e) => e.kind === "turn_started" && e.turn === state.outbox?.turn);
-  return {
-    events,
-    sequence: fresh.at(-1)?.sequence ?? state.sequence,
-    draft: "",
-    outbox: arrived ? null : state.outbox,
-  };
+  const follows = (fresh[0]?.sequence ?? 0) <= state.sequence + 1;
+  let { running, outbox } = state;
+  for (const { event } of fresh) {
+    if (event.kind === "turn_started") running = event.turn;
+    if (event.kind === "turn_ended") running = null;
+    if (running === outbox?.id || (event.kind === "corrected" && event.id === outbox?.id))
+      outbox = null;
+  }
+  const log = [...(follows ? state.log : []), ...fresh];
+  return { log, sequence: fresh.at(-1)?.sequence ?? state.sequence, draft: "", running, outbox };
 }
 
 export function reduce(state: State, message: ToPanel | LinkState): Partial<State> {
@@ -55,33 +69,48 @@ export function reduce(state: State, message: ToPanel | LinkState): Partial<Stat
     case "overview":
       return { overview: message };
     case "backlog": {
-      const base = message.known ? state : { ...state, events: [], sequence: 0, strip: null };
+      const base = message.known ? state : { ...state, log: [], sequence: 0, strip: null };
       return {
         ...base,
         session: message.session,
+        name: message.name,
         kind: message.kind,
         readOnly: state.readOnly || message.read_only,
         ...withEvents(base, message.events),
+        running: message.running,
       };
+    }
+    case "earlier": {
+      const first = state.log[0]?.sequence ?? 0;
+      return { log: [...message.events.filter(({ sequence }) => sequence < first), ...state.log] };
     }
     case "logged":
       return withEvents(state, [message]);
-    case "unstored":
-      return { events: [...state.events, message.event], draft: "" };
+    case "unstored": {
+      const ending: P.Logged = { ...message, type: "logged", sequence: state.sequence + 0.5 };
+      return { log: [...state.log, ending], draft: "", running: null };
+    }
     case "draft":
       return { draft: message.text };
     case "strip":
       return message.sequence < (state.strip?.sequence ?? 0) ? {} : { strip: message };
+    case "offers":
+      return { offers: message.offers };
+    case "models":
+      return { models: message };
+    case "found":
+      return { found: message };
     case "saved":
       return { saved: message, refusal: null };
     case "refusal":
       return { refusal: message };
+    default:
+      return {};
   }
 }
 
-export function isRunning({ events }: State): boolean {
-  return (
-    events.findLast(({ kind }) => kind === "turn_started" || kind === "turn_ended")?.kind ===
-    "turn_started"
-  );
+/** The model's own question, if one waits. */
+export function openQuestion({ log, running }: State): P.Question | null {
+  const last = log.at(-1)?.event;
+  return running && last?.kind === "question" && last.topic === "ask" ? last : null;
 }

@@ -31,6 +31,6 @@ export type FromPage =
 
 export interface LinkState {
   type: "link";
-  state: "connecting" | "ready" | "missing" | "broken";
+  state: "connecting" | "ready" | "missing" | "broken" | "old_host" | "old_extension";
   detail: string;
 }

@@ -123,7 +123,7 @@ export interface AskPage {
 }
 export interface Perceive {
   op: "perceive";
-  mode: "state" | "view" | "find" | "main" | "whole" | "log" | "boxes";
+  mode: "state" | "view" | "find" | "main" | "whole" | "log" | "boxes" | "selection";
   start: number | null;
   query: string;
   links: boolean;
@@ -262,7 +262,20 @@ export interface Recall {
 export interface TellPanel {
   type: "to_panel";
   panel: number;
-  message: Overview | Backlog | Logged | Draft | Unstored | Strip | Saved | Refusal;
+  message:
+    | Overview
+    | Backlog
+    | Earlier
+    | Logged
+    | Draft
+    | Unstored
+    | Strip
+    | Offers
+    | Models
+    | Found
+    | Download
+    | Saved
+    | Refusal;
 }
 export interface Overview {
   type: "overview";
@@ -273,6 +286,7 @@ export interface Overview {
   warnings: string[];
   sites: SiteLevels;
   secrets: SecretName[];
+  preferences: Preferences;
 }
 export interface ProviderInfo {
   prefix: string;
@@ -280,12 +294,15 @@ export interface ProviderInfo {
   key_variables: string[];
   default_url: string | null;
   example: string;
+  key_page: string | null;
 }
 export interface SessionSummary {
   id: string;
   kind: "chat" | "run" | "mcp";
   name: string;
   waiting: boolean;
+  running: boolean;
+  updated: number;
 }
 export interface SiteLevels {
   block: string[];
@@ -298,27 +315,53 @@ export interface SecretName {
   site: string;
   name: string;
 }
+export interface Preferences {
+  instructions: string;
+  limit: number;
+  groups: boolean;
+  linger_seconds: number;
+  max_steps: number;
+  max_minutes: number;
+  max_cost: number;
+}
 export interface Backlog {
   type: "backlog";
   session: string;
+  name: string;
   kind: "chat" | "run" | "mcp";
   known: boolean;
   read_only: boolean;
+  running: string | null;
   events: Logged[];
 }
 export interface Logged {
   type: "logged";
   session: string;
   sequence: number;
-  event: TurnStarted | ModelSaid | StepStarted | StepEnded | Question | Answered | Notice | TurnEnded;
+  event:
+    TurnStarted | Corrected | ModelSaid | Reasoned | StepStarted | StepEnded | Question | Answered | Notice | TurnEnded;
 }
 export interface TurnStarted {
   kind: "turn_started";
   turn: string;
   text: string;
+  files: string[];
+}
+/**
+ * A message that the user sent while the turn ran.
+ */
+export interface Corrected {
+  kind: "corrected";
+  id: string;
+  text: string;
+  files: string[];
 }
 export interface ModelSaid {
   kind: "model_said";
+  text: string;
+}
+export interface Reasoned {
+  kind: "reasoned";
   text: string;
 }
 export interface StepStarted {
@@ -336,15 +379,17 @@ export interface StepEnded {
 export interface Question {
   kind: "question";
   id: string;
-  topic: "site" | "access" | "options" | "sign_in" | "action" | "repeat" | "flow" | "show" | "hand_back";
+  topic: "site" | "access" | "options" | "sign_in" | "action" | "repeat" | "flow" | "show" | "hand_back" | "ask";
   title: string;
   details: string[];
   origins: string[];
+  options: string[];
 }
 export interface Answered {
   kind: "answered";
   id: string;
   answer: "allowed" | "denied" | "expired";
+  text: string;
 }
 export interface Notice {
   kind: "notice";
@@ -356,6 +401,7 @@ export interface TurnEnded {
   status: "done" | "failed" | "stopped" | "needs_user";
   text: string;
   can_continue: boolean;
+  paused: boolean;
   from_model: boolean;
   needs_setup: boolean;
   usage: Usage;
@@ -364,6 +410,13 @@ export interface Usage {
   model_calls: number;
   input_tokens: number;
   output_tokens: number;
+  cached_tokens: number;
+  cost: number | null;
+}
+export interface Earlier {
+  type: "earlier";
+  session: string;
+  events: Logged[];
 }
 /**
  * The model's reply so far. It is not logged; the finished text is.
@@ -395,6 +448,33 @@ export interface Pill {
   url: string;
   anchor: boolean;
   focus: boolean;
+}
+export interface Offers {
+  type: "offers";
+  offers: Offer[];
+}
+/**
+ * A provider that needs no key pasted. `source` is a variable's name or a server's.
+ */
+export interface Offer {
+  prefix: string;
+  base_url: string | null;
+  source: string;
+  local: boolean;
+}
+export interface Models {
+  type: "models";
+  prefix: string;
+  names: string[];
+}
+export interface Found {
+  type: "found";
+  text: string;
+  sessions: SessionSummary[];
+}
+export interface Download {
+  type: "download";
+  file: File;
 }
 export interface Saved {
   type: "saved";
@@ -479,7 +559,24 @@ export interface Member {
 export interface PanelSaid {
   type: "from_panel";
   panel: number;
-  message: Watch | Send | Control | Answer | Reveal | ConnectModel | SetSite | SetSecret | null;
+  message:
+    | Watch
+    | ListEarlier
+    | Send
+    | Control
+    | Answer
+    | Reveal
+    | ConnectModel
+    | ListModels
+    | FindModels
+    | SetPreferences
+    | SetSite
+    | SetSecret
+    | Search
+    | Rename
+    | Delete
+    | ExportChat
+    | null;
 }
 /**
  * Sent on every connection. With no session, the host picks the window's latest chat.
@@ -491,15 +588,21 @@ export interface Watch {
   window: number;
   incognito: boolean;
 }
+export interface ListEarlier {
+  type: "list_earlier";
+  before: number;
+}
 /**
- * The panel repeats this until the turn shows in the log; `turn` makes that harmless.
+ * Starts a turn, or corrects the one that runs. The panel repeats it until the log has `id`.
  */
 export interface Send {
   type: "send";
-  turn: string;
+  id: string;
   text: string;
   tabs: SharedTab[];
+  files: File[];
   read_only: boolean;
+  continues: boolean;
 }
 export interface SharedTab {
   id: number;
@@ -507,7 +610,7 @@ export interface SharedTab {
 }
 export interface Control {
   type: "control";
-  action: "stop" | "close" | "watch" | "unwatch";
+  action: "stop" | "pause" | "take_over" | "close" | "watch" | "unwatch";
 }
 export interface Answer {
   type: "answer";
@@ -515,6 +618,7 @@ export interface Answer {
   allow: boolean;
   scope: "once" | "always" | "task";
   times: number;
+  text: string;
 }
 export interface Reveal {
   type: "reveal";
@@ -526,6 +630,22 @@ export interface ConnectModel {
   base_url: string;
   key: string;
 }
+export interface ListModels {
+  type: "list_models";
+  prefix: string;
+  base_url: string;
+  key: string;
+}
+/**
+ * Looks for keys in the environment, and for servers on this computer.
+ */
+export interface FindModels {
+  type: "find_models";
+}
+export interface SetPreferences {
+  type: "set_preferences";
+  preferences: Preferences;
+}
 export interface SetSite {
   type: "set_site";
   site: string;
@@ -536,6 +656,23 @@ export interface SetSecret {
   name: string;
   type: "set_secret";
   value: string | null;
+}
+export interface Search {
+  type: "search";
+  text: string;
+}
+export interface Rename {
+  type: "rename";
+  session: string;
+  name: string;
+}
+export interface Delete {
+  type: "delete";
+  session: string;
+}
+export interface ExportChat {
+  type: "export_chat";
+  session: string;
 }
 export interface Travel {
   op: "travel";

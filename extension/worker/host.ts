@@ -58,8 +58,13 @@ function receiver(from: chrome.runtime.Port): (frame: HostFrame) => void {
         return setLink("ready");
       case "fault":
         return frame.fatal ? setLink("broken", frame.message) : console.error(frame.message);
-      case "welcome":
-        return;
+      case "welcome": {
+        if (frame.protocol === PROTOCOL_VERSION) return;
+        const versions = `Host ${frame.version}, extension ${chrome.runtime.getManifest().version}.`;
+        setLink(frame.protocol < PROTOCOL_VERSION ? "old_host" : "old_extension", versions);
+        // The fault that follows says the same, for an extension that is older still.
+        return from.onMessage.removeListener(receive);
+      }
     }
   };
 }
@@ -70,7 +75,7 @@ function disconnected(): void {
   const delay = RETRY_MS[failures++];
   if (/not found|forbidden/.test(reason)) setLink("missing", reason);
   else if (link.state === "ready") setLink("connecting");
-  else if (link.state !== "broken" && delay === undefined) {
+  else if (/^(connecting|missing)$/.test(link.state) && delay === undefined) {
     setLink("broken", `The host stops as soon as it starts. Chrome says: ${reason}`);
   }
   // With nobody watching, a host that keeps failing is tried again when the worker next wakes.

@@ -13,6 +13,7 @@ from pydantic import Field, ValidationError
 from tabwitness.protocol.addresses import site_pattern
 from tabwitness.protocol.base import Message, explain
 from tabwitness.protocol.errors import SetupError
+from tabwitness.protocol.panel import Preferences
 from tabwitness.protocol.sites import Level, SiteLevels
 
 Minutes = Annotated[float, Field(gt=0)]
@@ -34,6 +35,7 @@ class TabSettings(Message):
 class TurnSettings(Message):
     max_steps: int = Field(default=100, ge=1)
     max_minutes: Minutes = 60
+    max_cost: float = Field(default=5, gt=0)
     resume_minutes: Minutes = 10
     question_minutes: Minutes = 30
     # MCP clients give up on a call after about a minute.
@@ -48,6 +50,8 @@ class Settings(Message):
     model: str | None = None
     base_url: str | None = None
     context_tokens: int = Field(default=48_000, ge=4000)
+    vision: bool | None = None
+    instructions: str = Field(default="", max_length=10_000)
     browser: str | None = None
     sites: SiteLevels = Field(default_factory=SiteLevels)
     tabs: TabSettings = Field(default_factory=TabSettings)
@@ -125,6 +129,29 @@ def save_model(model: str, base_url: str | None) -> None:
             document["base_url"] = base_url
         else:
             document.pop("base_url", None)
+
+
+def _table_of(preference: str) -> str | None:
+    tables: dict[str, type[Message]] = {"tabs": TabSettings, "turns": TurnSettings}
+    return next((name for name, kind in tables.items() if preference in kind.model_fields), None)
+
+
+def preferences_in(settings: Settings) -> Preferences:
+    flat = vars(settings) | vars(settings.tabs) | vars(settings.turns)
+    return Preferences(**{name: flat[name] for name in Preferences.model_fields})
+
+
+def save_preferences(preferences: Preferences) -> None:
+    with _editing_config() as document:
+        before = preferences_in(load_settings())
+        for name, value in preferences:
+            if value != getattr(before, name):
+                table = _table_of(name)
+                (document.setdefault(table, {}) if table else document)[name] = value
+        try:
+            Settings.model_validate(document.unwrap())
+        except ValidationError as error:
+            raise SetupError(f"{explain(error)}.") from error
 
 
 def save_site(site: str, level: Level | None) -> None:

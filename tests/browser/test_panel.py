@@ -17,16 +17,17 @@ def test_a_task_typed_in_a_fresh_install_gets_done_across_tabs(launch, home, sit
     panel = browser.open_panel()
 
     panel.shows("Connect a model")
-    panel.eval(
-        "{const s = document.querySelector('select'); s.value = 'compatible'; s.dispatchEvent(new Event('change'))}"
+    panel.choose("[name=provider]", "openai")
+    assert panel.eval("document.querySelector('small a').href").startswith(
+        "https://platform.openai"
     )
-    panel.shows("Only if the server wants one")
-    panel.fill("[name=model]", "scripted")
+    panel.click("summary", "Use another address")
     panel.fill("[name=address]", model.url)
     panel.fill("[name=key]", "wrong-key")
-    panel.click("button", "Connect")
     panel.shows("refused the API key")
     panel.fill("[name=key]", "right-key")
+    until(lambda: panel.texts("[name=model] option")[:2] == ["newer", "scripted"])
+    panel.choose("[name=model]", "scripted")
     panel.click("button", "Connect")
 
     panel.shows("Kettle – Corner Shop")
@@ -41,6 +42,7 @@ def test_a_task_typed_in_a_fresh_install_gets_done_across_tabs(launch, home, sit
     (group,) = browser.titled("✅ Tabwitness")
     assert len(browser.tabs(groupId=group["id"])) == 2
     assert "*://*.other.test/*" in browser.chrome("permissions.getAll")["origins"]
+    assert '"openai:scripted"' in (home.path / "config.toml").read_text()
     assert "right-key" not in (home.path / "config.toml").read_text()
     assert (home.path / "keys.json").stat().st_mode & 0o077 == 0
 
@@ -151,7 +153,7 @@ def test_a_turn_pauses_at_its_budget_and_continues(chat, browser, model):
 def test_a_missing_host_is_named_with_the_remedy(launch):
     panel = launch(host=False, access=None).open_panel()
     panel.shows("The Tabwitness host is missing")
-    assert "tabwitness start" in panel.text
+    assert "tabwitness setup" in panel.text
 
 
 def test_a_page_script_cannot_pose_as_the_panel(agent, browser, site):

@@ -10,6 +10,7 @@ from PIL import Image
 from tabwitness.protocol.page import File
 from tests.support.client import ref_of
 from tests.support.model import call, click, in_order, type_in
+from tests.support.pdf import one_page_pdf
 from tests.support.waiting import until
 from tests.support.web import Response
 
@@ -263,18 +264,6 @@ def test_webmcp_tools_are_listed_validated_journalled_and_guarded(agent, browser
     assert "not sent until" in agent("page_tool", name="book", arguments={"who": "me"})
     assert "Booked" in agent.act(click("OK"))
     assert site.received("/booked")[0].query == {"who": "me"}
-
-
-def one_page_pdf(text):
-    stream = f"BT /F 12 Tf 20 100 Td ({text}) Tj ET"
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 200]/Contents 4 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
-        f"<</Length {len(stream)}>>stream\n{stream}\nendstream",
-    ]
-    body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF"
 
 
 def test_a_pdf_is_read_in_one_call(agent, site):

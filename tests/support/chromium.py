@@ -25,11 +25,41 @@ REPLYING = 'from.postMessage({ type: "reply", id, ...result })'
 
 class Panel(Target):
     def say(self, text):
-        self.fill("textarea", text)
-        self.click("[aria-label=Send]")
+        self.fill(".composer textarea", text)
+        self.click(".composer [type=submit]")
 
     def answer(self, button):
         self.click(".question button", button)
+
+    def choose(self, selector, value):
+        """A native list's popup is no part of the page, so it cannot be clicked."""
+        self.eval(f"""{{const list = document.querySelector({json.dumps(selector)});
+            list.value = {json.dumps(value)}; list.dispatchEvent(new Event("change"))}}""")
+
+    def attach(self, *files):
+        chooser = self.send("Runtime.evaluate", expression="document.querySelector('[type=file]')")
+        files = list(map(str, files))
+        self.send("DOM.setFileInputFiles", files=files, objectId=chooser["result"]["objectId"])
+
+    def wear(self, theme):
+        """Also makes it as narrow as a side panel gets."""
+        self.send(
+            "Emulation.setEmulatedMedia",
+            features=[{"name": "prefers-color-scheme", "value": theme}],
+        )
+        self.send(
+            "Emulation.setDeviceMetricsOverride",
+            width=320,
+            height=640,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
+
+    def press(self, key, code=0, **more):
+        for kind in "keyDown", "keyUp":
+            self.send(
+                "Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=code, **more
+            )
 
 
 class Controls:
@@ -204,7 +234,17 @@ class Controls:
 
 
 class Chromium(Controls):
-    def __init__(self, home, *, access=ALL_SITES, own=False, host=True, awaited=True, display=None):
+    def __init__(
+        self,
+        home,
+        *,
+        access=ALL_SITES,
+        own=False,
+        host=True,
+        awaited=True,
+        display=None,
+        environment=(),
+    ):
         user_data = home.path / "user data"
         if host:
             with home.active():
@@ -224,7 +264,7 @@ class Chromium(Controls):
         ]
         self.process = subprocess.Popen(
             command,
-            env=home.environment | ({"DISPLAY": display} if display else {}),
+            env=home.environment | ({"DISPLAY": display} if display else {}) | dict(environment),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )

@@ -51,11 +51,22 @@ class Client:
     def begin(self, tool, /, **arguments):
         return start(self.host.call(tool, arguments))
 
-    def begin_task(self, task, model, url=None):
+    def begin_task(self, task, model, /, url=None, **choosing):
         choice = ModelChoice(
-            model="compatible:m", base_url=model.url, key=None, context_tokens=48_000
+            **{
+                "model": "compatible:m",
+                "base_url": model.url,
+                "key": None,
+                "context_tokens": 48_000,
+            }
+            | choosing
         )
         return start(self.host.request(RunTask, text=task, url=url, model=choice))
+
+    def task(self, *arguments, **options):
+        reply = self.begin_task(*arguments, **options).result(170)
+        assert reply.type == "task_reply", reply.text
+        return reply.ended
 
     def __call__(self, tool, /, **arguments):
         reply = self.begin(tool, **arguments).result(90)

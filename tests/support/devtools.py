@@ -137,13 +137,22 @@ class Target:
         return self.eval(f"[...{found}].map(element => element.innerText.trim())")
 
     def click(self, selector, text=""):
-        """A real click, on the last match that has the text."""
+        """A real click, on the last match that has the text. If the layout shifts between aiming
+        and pressing, the press is swallowed and it aims again."""
         find = f"""(() => {{
             const found = [...document.querySelectorAll({json.dumps(selector)})].findLast(
                 e => e.checkVisibility() && !e.disabled
                     && e.innerText.trim().startsWith({json.dumps(text)}));
             found?.scrollIntoView({{block: "nearest"}});
             const box = found?.getBoundingClientRect();
+            window.missed = false;
+            window.aiming?.abort();
+            window.aiming = new AbortController();
+            for (const type of found ? ["mousedown", "click"] : []) addEventListener(type, event => {{
+                window.missed ||= !found.contains(event.target) && !found.isSameNode(event.target.control);
+                if (missed) event.preventDefault(), event.stopImmediatePropagation();
+                if (type === "click") aiming.abort();
+            }}, {{capture: true, signal: aiming.signal}});
             return box && [box.x + box.width / 2, box.y + box.height / 2];
         }})()"""
         x, y = until(lambda: self.eval(find))
@@ -155,6 +164,10 @@ class Target:
         )
         with suppress(queue.Empty):
             released.get(timeout=2)
+            asking = {"expression": "window.aiming?.abort(), window.missed"}
+            missed = self.devtools.post("Runtime.evaluate", self.session, **asking).get(timeout=2)
+            if missed.get("result", {}).get("result", {}).get("value"):
+                self.click(selector, text)
 
     def fill(self, selector, text):
         self.click(selector)

@@ -1,7 +1,9 @@
 """A TABWITNESS_HOME, and the environment that points at it."""
 
+import atexit
 import os
 import shlex
+import socket
 import subprocess
 import sys
 from contextlib import closing
@@ -13,6 +15,7 @@ import tomlkit
 from tabwitness.install.browsers import installed_browser
 from tabwitness.store.database import Database
 from tabwitness.store.store import Store
+from tests.support.waiting import until
 
 TABWITNESS = str(Path(sys.executable).with_name("tabwitness"))
 # Any other name fails to resolve, so a test reaches nothing but its own servers.
@@ -33,6 +36,11 @@ SITES = {
     "allow": ["careful.test", "bank.test", "evil.test"],
     "block": ["blocked.test"],
 }
+# A port of ours where nothing listens, so that looking for a local model finds none of the user's.
+_reserved = socket.socket()
+_reserved.bind(("127.0.0.1", 0))
+atexit.register(_reserved.close)
+NOBODY = f"http://127.0.0.1:{_reserved.getsockname()[1]}"
 BROWSER = os.environ.get("TABWITNESS_BROWSER") or installed_browser()
 
 
@@ -50,6 +58,8 @@ class Home:
             **{name: value for name, value in os.environ.items() if not name.startswith(foreign)},
             "TABWITNESS_HOME": str(path),
             "TABWITNESS_BROWSER": str(self.browser),
+            "OLLAMA_HOST": NOBODY,
+            "LMSTUDIO_BASE_URL": NOBODY,
             # Downloads go here.
             "HOME": str(path),
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
@@ -58,21 +68,29 @@ class Home:
     def active(self):
         return patch.dict(os.environ, self.environment, clear=True)
 
-    def configure(self, model=None, **settings):
+    def configure(self, model=None, /, **settings):
         chosen = {"model": "compatible:scripted", "base_url": model.url} if model else {}
         draft = self.path / "draft.toml"
         draft.write_text(tomlkit.dumps({**chosen, "sites": SITES, **settings}))
         draft.replace(self.path / "config.toml")
 
-    def run(self, *arguments, stdin="", **environment):
+    def run(self, *arguments, stdin="", seconds=120, **environment):
         return subprocess.run(
             [TABWITNESS, *arguments],
             env=self.environment | environment,
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=seconds,
         )
+
+    def downloaded(self, pattern):
+        (file,) = until(
+            lambda: [f for f in self.path.glob(f"**/Downloads/{pattern}") if f.stat().st_size]
+        )
+        data = file.read_bytes()
+        file.unlink()
+        return data
 
     @property
     def profile(self):

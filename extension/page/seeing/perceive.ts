@@ -13,7 +13,7 @@ import { boxes } from "./boxes";
 import { find, fold } from "./find";
 import { mainContent, pdfContent, wholePage } from "./reading";
 import { tokensIn, wordsOf } from "./render";
-import { type Seen, view } from "./view";
+import { type Seen, selectedText, view } from "./view";
 import { walk } from "./walk";
 
 const MOST_ELEMENTS = 500_000;
@@ -48,6 +48,8 @@ function look(request: Perceive): Seen | Promise<Seen> {
       return find(request.query, request.budget_tokens);
     case "main":
       return mainContent(request.links);
+    case "selection":
+      return { text: selectedText(), left_out: "" };
     case "whole":
       return wholePage(request.links);
     default:
@@ -59,7 +61,8 @@ export async function perceive(request: Perceive): Promise<Perception> {
   const notes = request.wait_ms ? await awaitLoad(request.wait_ms) : "";
   if (request.mode === "state") return { text: "", left_out: notes, pdf: null, page: pageState() };
   const token = currentToken();
-  const isPdf = document.contentType === "application/pdf" && !/^(log|boxes)$/.test(request.mode);
+  const isPdf =
+    document.contentType === "application/pdf" && !/^(log|boxes|selection)$/.test(request.mode);
   const pdf = isPdf ? await pdfContent() : null;
   const { text, left_out } = isPdf ? { text: "", left_out: "" } : await look(request);
   const page = pageState();

@@ -2,7 +2,17 @@
 import type { Perceive } from "../../shared/protocol";
 import { surfaceOf } from "../acting/typing";
 import { describe, isField } from "../controls";
-import { clip, elementAt, focused, is, isShown, lineage, quote, tidy } from "../dom";
+import {
+  CONTROL_CHARACTERS,
+  clip,
+  elementAt,
+  focused,
+  is,
+  isShown,
+  lineage,
+  quote,
+  tidy,
+} from "../dom";
 import { mark, nodeOf, placeRef } from "../refs";
 import { type Detail, renderLine, tokensIn, wordsOf } from "./render";
 import { virtualLists } from "./virtual";
@@ -105,6 +115,14 @@ function screensLeftOut(): string {
   return `${screens(scrollY)} screens above, ${screens(below)} below`;
 }
 
+/** Not in a field, which may hold a card number. */
+export const selectedText = (): string =>
+  isField(focused())
+    ? ""
+    : String(getSelection() ?? "")
+        .replace(CONTROL_CHARACTERS, "")
+        .trim();
+
 function aroundScreen(budget: number, detail: Detail): Seen {
   const keep = ancestorsOfWhatFloats();
   const all = walk(document.documentElement, { reach: REACH_SCREENS * innerHeight, keep });
@@ -123,7 +141,7 @@ function aroundScreen(budget: number, detail: Detail): Seen {
       "A list may hold only the rows near its position. Scroll it, or use find or read_page.",
     );
   }
-  const selected = isField(focused()) ? "" : tidy(getSelection()?.toString());
+  const selected = tidy(selectedText());
   if (selected) notes.push(`Selected text: ${quote(clip(selected, 100))}`);
   const missing = lines.filter((line) => !shown.has(line));
   if (missing.length) {

@@ -2,7 +2,9 @@
 
 import importlib
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +14,10 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from tabwitness.agent.providers import provider_of
+from tabwitness.agent.catalogue import ollama_limits
+from tabwitness.agent.providers import address_of, provider_of
 from tabwitness.protocol.client import ModelChoice
-from tabwitness.protocol.errors import ModelError
+from tabwitness.protocol.errors import ModelError, TooMuch
 from tabwitness.protocol.events import Usage
 from tabwitness.store.records import ModelReply, Told, ToolCall, TranscriptItem
 from tabwitness.tools.tool import Tool
@@ -29,6 +32,14 @@ CLASSES = {
     "compatible": ("openai", "OpenAIChatModel", "OpenAIProvider"),
 }
 SETTINGS = ModelSettings(max_retries=3, timeout=300, cache=True)
+# Otherwise half a reply from a Chat Completions server would pass for a whole one.
+PROFILE = {"openai_chat_streaming_requires_finish_reason": True}
+LEAST_CONTEXT_TOKENS = 4000
+TOO_LONG = re.compile(
+    r"context (length|size|window)|too long|too many tokens|exceeds the maximum number of tokens",
+    re.IGNORECASE,
+)
+NO_VISION = re.compile(r"image|vision|multimodal", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,16 +48,19 @@ class Completion:
     usage: Usage
 
 
+def _with_pictures(text: str, pictures: list[bytes]) -> Any:
+    images = [messages.BinaryContent(jpeg, media_type="image/jpeg") for jpeg in pictures]
+    return [text, *images] if images else text
+
+
 def _to_message(item: TranscriptItem) -> messages.ModelMessage:
     if isinstance(item, ModelReply):
         return messages.ModelMessagesTypeAdapter.validate_json(item.raw)[0]
     if isinstance(item, Told):
-        return messages.ModelRequest([messages.UserPromptPart(item.text)])
-    content = (
-        [item.text, messages.BinaryContent(item.jpeg, media_type="image/jpeg")]
-        if item.jpeg
-        else item.text
-    )
+        return messages.ModelRequest(
+            [messages.UserPromptPart(_with_pictures(item.text, item.pictures))]
+        )
+    content = _with_pictures(item.text, [item.jpeg] if item.jpeg else [])
     return messages.ModelRequest([messages.ToolReturnPart(item.call.name, content, item.call.id)])
 
 
@@ -64,7 +78,14 @@ def _history(instructions: str, items: Sequence[TranscriptItem]) -> list[message
     return history
 
 
-def _completion(response: messages.ModelResponse) -> Completion:
+def _cost_of(response: messages.ModelResponse) -> float | None:
+    with suppress(LookupError, ValueError, AssertionError):
+        cost = response.usage.cost
+        return float(response.cost().total_price if cost is None else cost)
+    return None
+
+
+def _completion(response: messages.ModelResponse, priced: bool) -> Completion:
     calls = [
         ToolCall(id=c.tool_call_id, name=c.tool_name, arguments=c.args or {})
         for c in response.tool_calls
@@ -72,8 +93,19 @@ def _completion(response: messages.ModelResponse) -> Completion:
     raw = messages.ModelMessagesTypeAdapter.dump_json([response])
     used = response.usage
     return Completion(
-        ModelReply(text=(response.text or "").strip(), calls=calls, raw=raw),
-        Usage(model_calls=1, input_tokens=used.input_tokens, output_tokens=used.output_tokens),
+        ModelReply(
+            text=(response.text or "").strip(),
+            reasoning=(response.thinking or "").strip(),
+            calls=calls,
+            raw=raw,
+        ),
+        Usage(
+            model_calls=1,
+            input_tokens=used.input_tokens,
+            output_tokens=used.output_tokens,
+            cached_tokens=used.cache_read_tokens,
+            cost=_cost_of(response) if priced else None,
+        ),
     )
 
 
@@ -88,26 +120,36 @@ class Connection:
     def __init__(self, choice: ModelChoice) -> None:
         self.choice = choice
         self._provider = provider_of(choice.model)
-        self._address = (choice.base_url or self._provider.default_url or "").rstrip("/")
-        if self._provider.prefix == "ollama" and not self._address.endswith("/v1"):
-            self._address += "/v1"
+        self._address = address_of(choice)
         module, model_class, provider_class = CLASSES[self._provider.prefix]
         # With no key of ours, the client would send OPENAI_API_KEY to whatever server this is.
         provider = getattr(
             importlib.import_module(f"pydantic_ai.providers.{module}"), provider_class
         )(api_key=choice.key or "none", base_url=self._address)
         make = getattr(importlib.import_module(f"pydantic_ai.models.{module}"), model_class)
-        self._model: Model = make(choice.model.partition(":")[2], provider=provider)
-
-    @property
-    def context_tokens(self) -> int:
-        return min(
-            self.choice.context_tokens, self._model.context_window or self.choice.context_tokens
+        self._model: Model = make(
+            choice.model.partition(":")[2], provider=provider, profile=PROFILE
         )
+        # Both are lowered when the server shows that they were too hopeful.
+        self.context_tokens = min(
+            choice.context_tokens, self._model.context_window or choice.context_tokens
+        )
+        known_blind = self._model.profile.get("supports_image_input") is False
+        self.sees_images = not known_blind if choice.vision is None else choice.vision
 
-    @property
-    def sees_images(self) -> bool:
-        return self._model.profile.get("supports_image_input") is not False
+    async def learn_limits(self) -> str | None:
+        """Ollama cuts a prompt that is too long and says nothing. Returns advice for the user."""
+        if self._provider.prefix != "ollama":
+            return None
+        tokens, vision = await ollama_limits(self.choice)
+        self.context_tokens = min(self.choice.context_tokens, tokens)
+        self.sees_images = vision if self.choice.vision is None else self.choice.vision
+        return (
+            f"Ollama gives this model only {tokens} tokens, so pages come in small pieces. "
+            "Raise its context length (OLLAMA_CONTEXT_LENGTH) to 32000 or more."
+            if tokens < min(8000, self.choice.context_tokens)
+            else None
+        )
 
     async def complete(
         self,
@@ -144,15 +186,36 @@ class Connection:
                             on_text(text := text + more)
                 response = stream.get()
         except Exception as error:
-            raise self._explain(error) from error
+            raise self._adapt(error, items) or self._explain(error) from error
         if response.finish_reason == "content_filter":
             raise ModelError("The provider refused to answer this request.")
         if response.finish_reason == "length":
             raise ModelError("The model's reply was cut off at its length limit.")
-        completion = _completion(response)
+        if response.finish_reason is None and response.parts:
+            raise ModelError(f"The reply from {self._address} broke off halfway.", passing=True)
+        completion = _completion(response, priced=bool(self._provider.key_variables))
         if not completion.reply.text and not completion.reply.calls:
             raise ModelError(f"The model at {self._address} sent an empty reply.", passing=True)
         return completion
+
+    def _adapt(self, error: Exception, items: Sequence[TranscriptItem]) -> ModelError | None:
+        """Lowers a limit that the server has refused, so that the next request fits."""
+        words = _providers_words(error)
+        status = getattr(error, "status_code", None)
+        if isinstance(error, exceptions.ModelContextWindowExceededError) or (
+            status in (400, 413) and TOO_LONG.search(words)
+        ):
+            can_shrink = self.context_tokens > LEAST_CONTEXT_TOKENS
+            self.context_tokens = max(LEAST_CONTEXT_TOKENS, self.context_tokens // 2)
+            message = f"The request is too long for {self.choice.model}. Choose a larger model."
+            return TooMuch(message) if can_shrink else ModelError(message)
+        had_pictures = any(
+            getattr(item, "pictures", None) or getattr(item, "jpeg", None) for item in items
+        )
+        if had_pictures and status in (400, 404, 415, 422, 500) and NO_VISION.search(words):
+            self.sees_images = False
+            return TooMuch(f"{self.choice.model} cannot see pictures.")
+        return None
 
     def _explain(self, error: Exception) -> ModelError:
         label, address, model = self._provider.label, self._address, self.choice.model
@@ -167,10 +230,8 @@ class Connection:
         if status == 404:
             remedy = "Check the model's name, and the address, which often ends in /v1."
             return ModelError(f"{address} does not know {model} ({words}). {remedy}", setup=True)
-        if isinstance(error, exceptions.ModelContextWindowExceededError):
-            return ModelError(
-                f"The request is too long for {model}. Lower TABWITNESS_CONTEXT_TOKENS."
-            )
+        if status == 429:
+            return ModelError(f"{label} is limiting your requests ({words}). Wait, then continue.")
         if status:
             return ModelError(
                 f"{label} answered with status {status}: {words}", passing=status == 200

@@ -18,6 +18,7 @@ PROVIDERS = {
             default_url="https://api.anthropic.com",
             example="claude-sonnet-4-6",
             key_variables=["ANTHROPIC_API_KEY"],
+            key_page="https://console.anthropic.com/settings/keys",
         ),
         ProviderInfo(
             prefix="openai",
@@ -25,13 +26,15 @@ PROVIDERS = {
             default_url="https://api.openai.com/v1",
             example="gpt-5.2",
             key_variables=["OPENAI_API_KEY"],
+            key_page="https://platform.openai.com/api-keys",
         ),
         ProviderInfo(
             prefix="google",
             label="Google",
             default_url="https://generativelanguage.googleapis.com",
-            example="gemini-2.5-pro",
-            key_variables=["GOOGLE_API_KEY", "GEMINI_API_KEY"],
+            example="gemini-3.8-flash",
+            key_variables=["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+            key_page="https://aistudio.google.com/apikey",
         ),
         ProviderInfo(
             prefix="openrouter",
@@ -39,6 +42,7 @@ PROVIDERS = {
             default_url="https://openrouter.ai/api/v1",
             example="openai/gpt-5.2",
             key_variables=["OPENROUTER_API_KEY"],
+            key_page="https://openrouter.ai/settings/keys",
         ),
         ProviderInfo(
             prefix="ollama",
@@ -72,9 +76,24 @@ def provider_of(model: str | None) -> ProviderInfo:
     return PROVIDERS[prefix]
 
 
+def address_of(choice: ModelChoice) -> str:
+    provider = provider_of(choice.model)
+    address = (choice.base_url or provider.default_url or "").rstrip("/")
+    return f"{address.removesuffix('/v1')}/v1" if provider.prefix == "ollama" else address
+
+
 def _account(provider: ProviderInfo, base_url: str | None) -> str:
     """A saved key is bound to its address, so changing the address never sends it elsewhere."""
     return f"{provider.prefix} {(base_url or provider.default_url or '').rstrip('/')}"
+
+
+def key_variable(provider: ProviderInfo) -> str | None:
+    """The variable that holds its key, if one does."""
+    # Linux builds of Chromium set these two for their own services, and the host inherits them.
+    foreign = "GOOGLE_API_KEY" if "GOOGLE_DEFAULT_CLIENT_ID" in os.environ else None
+    return next(
+        (name for name in provider.key_variables if os.environ.get(name) and name != foreign), None
+    )
 
 
 def save_key(model: str, base_url: str | None, key: str) -> None:
@@ -89,7 +108,7 @@ def choose_model(settings: Settings, *, in_panel: bool, key: str | None = None) 
         raise SetupError("A compatible model needs its server's address. Set TABWITNESS_BASE_URL.")
     if base_url and not web_address(base_url):
         raise SetupError(f"{base_url!r} is not a whole address, like http://localhost:1234/v1.")
-    from_environment = next(filter(None, map(os.environ.get, provider.key_variables)), None)
+    from_environment = os.environ.get(key_variable(provider) or "")
     key = key or (None if in_panel else from_environment)
     key = (key or vault.load(_account(provider, base_url)) or from_environment or "").strip()
     if provider.key_variables and not key:
@@ -104,4 +123,5 @@ def choose_model(settings: Settings, *, in_panel: bool, key: str | None = None) 
         base_url=base_url,
         key=key or None,
         context_tokens=settings.context_tokens,
+        vision=settings.vision,
     )

@@ -2,7 +2,7 @@
 
 from tabwitness.browser.guard import admit, ask_once
 from tabwitness.browser.secrets import PLACEHOLDER
-from tabwitness.browser.session import Caller
+from tabwitness.browser.session import Caller, Session
 from tabwitness.policy.flow import Outgoing, comes_from, essence, parts_of_address
 from tabwitness.policy.repeats import digest
 from tabwitness.policy.sites import site_of
@@ -14,10 +14,21 @@ TAIL_CHARS = 40
 MOST_CLEARED = 200
 
 
-def _users_words(caller: Caller) -> str:
-    return "\n".join(
-        turn.task for turn in caller.session.store.turns.where("session=?", caller.session.id)
-    )
+def _users_words(session: Session) -> list[str]:
+    store = session.store
+    return [
+        session.browser.settings().instructions,
+        *(
+            each.text
+            for turn in store.turns.where("session=?", session.id)
+            for each in turn.messages
+        ),
+        *(
+            each.reply
+            for each in store.questions.where("session=? AND key LIKE 'ask %'", session.id)
+        ),
+        *(each.text for each in session.files.values() if not each.from_page),
+    ]
 
 
 async def _check(
@@ -27,10 +38,10 @@ async def _check(
     if session.level(address) != "allow" or not outgoing:
         return
     sources = session.readings.by_site()
+    own_text = sources.pop(site, "")
     cleared = session.record.cleared.get(site, [])
-    innocent = "\n".join(
-        [sources.pop(site, ""), essence(_users_words(caller)), *map(essence, cleared)]
-    )
+    supplied = [*_users_words(session), *cleared] if sources else []
+    innocent = "\n".join([own_text, *map(essence, supplied)])
 
     def origins(part: Outgoing) -> set[str]:
         return {

@@ -26,7 +26,7 @@ def _conclude(
     topic, stored = record.question.topic, session.record
     with session.store.transaction():
         session.store.save_question(session.id, record)
-        logged = session.log(Answered(id=record.question.id, answer=answer))
+        logged = session.log(Answered(id=record.question.id, answer=answer, text=record.reply))
         if answer == "allowed" and record.site:
             (stored.sign_in_sites if topic == "sign_in" else stored.allowed_sites).append(
                 record.site
@@ -57,6 +57,8 @@ def answer(session: Session, given: Answer) -> None:
             record.site = None
         if given.allow and given.scope == "task" and record.wide_key:
             record.key, record.uses_left = record.wide_key, given.times
+        if record.question.topic == "ask":
+            record.reply = session.browser.secrets.scrub(given.text)
         _conclude(session, record, "allowed" if given.allow else "denied")
 
 

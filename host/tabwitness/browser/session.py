@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from tabwitness.browser.link import Browser
 from tabwitness.browser.readings import Readings
@@ -14,11 +15,10 @@ from tabwitness.protocol.addresses import Address
 from tabwitness.protocol.commands import Declare, ListTabs
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.events import Event, Logged
-from tabwitness.protocol.page import File
 from tabwitness.protocol.panel import Draft, Pill, Strip, Unstored
 from tabwitness.protocol.sites import Level
 from tabwitness.protocol.tabs import Generation, Roster
-from tabwitness.store.records import QuestionRecord, SessionRecord
+from tabwitness.store.records import Attachment, QuestionRecord, SessionRecord
 from tabwitness.store.store import Store
 
 MAIN_CALLER = "main"
@@ -49,10 +49,18 @@ class Session:
         self.last_used = record.updated or time.time()
         self.panels_watching: Callable[[], bool] = lambda: False
         self.has_terminal = False
-        # What the user gave it to upload. A client sends them again to each new host.
-        self.files: list[File] = []
         self.question_changed = asyncio.Event()
         self._saved = record.model_copy(deep=True) if record.updated else None
+
+    @cached_property
+    def files(self) -> dict[str, Attachment]:
+        """What the user gave it, by name. Nothing else can be uploaded."""
+        stored = self.store.attachments.where("session=? ORDER BY rowid", self.id)
+        return {each.file.name: each for each in stored}
+
+    def attach(self, attachment: Attachment) -> None:
+        self.store.attachments.put(attachment, session=self.id, name=attachment.file.name)
+        self.files[attachment.file.name] = attachment
 
     def save(self) -> None:
         if self.record != self._saved:
@@ -144,6 +152,8 @@ class Caller:
     session: Session
     name: str
     turn: str | None = None
+    # The most characters that its model can take in one reply. A client sets its own limits.
+    room: int | None = None
     # The running call. Its id is the same when it is sent again after a restart.
     call: str = ""
     tool: str = ""

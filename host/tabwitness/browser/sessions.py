@@ -65,6 +65,10 @@ class Sessions:
         session = self.open.get(session_id)
         return session.record if session else self.store.sessions.first("id=?", session_id)
 
+    def store_of(self, session_id: str) -> Store:
+        """An incognito session has its own, in memory."""
+        return self.open[session_id].store if session_id in self.open else self.store
+
     def start(self, record: SessionRecord) -> Session:
         """Opens a new session, or one from the store."""
         if session := self.open.get(record.id):

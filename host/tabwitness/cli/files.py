@@ -5,14 +5,12 @@ import mimetypes
 from pathlib import Path
 
 from tabwitness.protocol.errors import SetupError
-from tabwitness.protocol.page import File
-
-MOST_MIB = 25
+from tabwitness.protocol.page import MOST_FILE_MIB, File
 
 
 def load_files(paths: list[Path]) -> list[File]:
-    if sum(path.stat().st_size for path in paths) > MOST_MIB * 2**20:
-        raise SetupError(f"The files together may have at most {MOST_MIB} MiB.")
+    if sum(path.stat().st_size for path in paths) > MOST_FILE_MIB * 2**20:
+        raise SetupError(f"The files together may have at most {MOST_FILE_MIB} MiB.")
     if len({path.name for path in paths}) < len(paths):
         raise SetupError("Two of the files have the same name. Rename one.")
     return [

@@ -32,7 +32,7 @@ def _progress(text: str) -> None:
 class _Run:
     def __init__(self, task: str, where: Where) -> None:
         self._asks_here = where.headless and sys.stdin.isatty()
-        self._question: str | None = None
+        self._question: events.Question | None = None
         name = " ".join(task.split())
         self.connection = Connection(
             where, "run", name, has_terminal=self._asks_here, on_event=self._show
@@ -44,11 +44,12 @@ class _Run:
 
     def _read_answers(self, loop: asyncio.AbstractEventLoop) -> None:
         for line in sys.stdin:
-            loop.call_soon_threadsafe(self._answer, line.strip().lower() in ("y", "yes"))
+            loop.call_soon_threadsafe(self._answer, line.strip())
 
-    def _answer(self, allow: bool) -> None:
-        if self._question:
-            self.connection.client.send(Answer(question=self._question, allow=allow))
+    def _answer(self, line: str) -> None:
+        if question := self._question:
+            allow = bool(line) if question.topic == "ask" else line.lower() in ("y", "yes")
+            self.connection.client.send(Answer(question=question.id, allow=allow, text=line))
             self._question = None
 
     def _show(self, event: events.Event) -> None:
@@ -60,9 +61,10 @@ class _Run:
             case events.ModelSaid() | events.Notice():
                 _progress(event.text)
             case events.Question():
-                self._question = event.id
-                how = "Allow? [y/N]" if self._asks_here else "Answer in the browser."
-                _progress("\n  ".join([f"? {event.title}", *event.details, how]))
+                self._question = event
+                prompt = "Type your answer." if event.topic == "ask" else "Allow? [y/N]"
+                how = prompt if self._asks_here else "Answer in the browser."
+                _progress("\n  ".join([f"? {event.title}", *event.details, *event.options, how]))
 
 
 async def run_task(task: str, url: str | None, where: Where, as_json: bool) -> int:
@@ -86,7 +88,7 @@ async def run_task(task: str, url: str | None, where: Where, as_json: bool) -> i
     finally:
         await connection.close()
     if as_json:
-        session, usage = connection.client.attach.session, ended.usage.model_dump()
+        session, usage = connection.client.attach.session, ended.usage.model_dump(exclude_none=True)
         print(
             json.dumps(
                 {

@@ -16,6 +16,8 @@ class ModelChoice(Message):
     base_url: str | None
     key: str | None = Field(repr=False)
     context_tokens: int
+    # None leaves it to what is known of the model.
+    vision: bool | None = None
 
 
 class Attach(Message):

@@ -51,3 +51,7 @@ class ModelError(Exception):
     def __init__(self, message: str, *, passing: bool = False, setup: bool = False) -> None:
         super().__init__(message)
         self.passing, self.setup = passing, setup
+
+
+class TooMuch(ModelError):
+    """The model refused a request's size or its pictures. The next one is built without them."""

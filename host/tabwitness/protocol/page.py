@@ -11,6 +11,8 @@ from pydantic import Field
 from tabwitness.protocol.base import AnsweredBy, Message, Nothing
 from tabwitness.protocol.errors import Problem
 
+MOST_FILE_MIB = 25
+
 Verb = Literal[
     "click",
     "double_click",
@@ -58,7 +60,7 @@ class Perception(Message):
 
 class Perceive(Message, AnsweredBy[Perception]):
     op: Literal["perceive"] = "perceive"
-    mode: Literal["state", "view", "find", "main", "whole", "log", "boxes"]
+    mode: Literal["state", "view", "find", "main", "whole", "log", "boxes", "selection"]
     start: int | None = None
     query: str = ""
     links: bool = False

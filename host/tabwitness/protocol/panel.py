@@ -6,6 +6,7 @@ from pydantic import Field
 
 from tabwitness.protocol.base import Message
 from tabwitness.protocol.events import Logged, SessionKind, TurnEnded
+from tabwitness.protocol.page import File
 from tabwitness.protocol.sites import Level, SiteLevels
 from tabwitness.protocol.tabs import Color
 
@@ -26,18 +27,47 @@ class SharedTab(Message):
 
 
 class Send(Message):
-    """The panel repeats this until the turn shows in the log; `turn` makes that harmless."""
+    """Starts a turn, or corrects the one that runs. The panel repeats it until the log has `id`."""
 
     type: Literal["send"] = "send"
-    turn: str
+    id: str
     text: str
     tabs: list[SharedTab]
+    files: list[File]
     read_only: bool
+    # It goes on with the last turn's task.
+    continues: bool
+
+
+class ListEarlier(Message):
+    type: Literal["list_earlier"] = "list_earlier"
+    before: int
+
+
+class Search(Message):
+    type: Literal["search"] = "search"
+    text: str = Field(max_length=500)
+
+
+class Rename(Message):
+    type: Literal["rename"] = "rename"
+    session: str
+    name: str
+
+
+class Delete(Message):
+    type: Literal["delete"] = "delete"
+    session: str
+
+
+class ExportChat(Message):
+    type: Literal["export_chat"] = "export_chat"
+    session: str
 
 
 class Control(Message):
     type: Literal["control"] = "control"
-    action: Literal["stop", "close", "watch", "unwatch"]
+    action: Literal["stop", "pause", "take_over", "close", "watch", "unwatch"]
 
 
 class Answer(Message):
@@ -47,6 +77,8 @@ class Answer(Message):
     # A site, from now on; or the like of this action or text, up to `times` times in this task.
     scope: Literal["once", "always", "task"] = "once"
     times: int = Field(default=1, ge=1, le=1000)
+    # For a question of the model's own.
+    text: str = Field(default="", max_length=100_000)
 
 
 class Reveal(Message):
@@ -58,7 +90,35 @@ class ConnectModel(Message):
     type: Literal["connect_model"] = "connect_model"
     model: str
     base_url: str
-    key: str
+    key: str = Field(repr=False)
+
+
+class ListModels(Message):
+    type: Literal["list_models"] = "list_models"
+    prefix: str
+    base_url: str
+    key: str = Field(repr=False)
+
+
+class FindModels(Message):
+    """Looks for keys in the environment, and for servers on this computer."""
+
+    type: Literal["find_models"] = "find_models"
+
+
+class Preferences(Message):
+    instructions: str
+    limit: int
+    groups: bool
+    linger_seconds: float
+    max_steps: int
+    max_minutes: float
+    max_cost: float
+
+
+class SetPreferences(Message):
+    type: Literal["set_preferences"] = "set_preferences"
+    preferences: Preferences
 
 
 class SetSite(Message):
@@ -79,8 +139,10 @@ class SetSecret(SecretName):
     value: str | None = Field(repr=False)
 
 
+SettingsRequest = ConnectModel | ListModels | FindModels | SetPreferences | SetSite | SetSecret
+HistoryRequest = Search | Rename | Delete | ExportChat
 FromPanel = Annotated[
-    Watch | Send | Control | Answer | Reveal | ConnectModel | SetSite | SetSecret,
+    Watch | ListEarlier | Send | Control | Answer | Reveal | SettingsRequest | HistoryRequest,
     Field(discriminator="type"),
 ]
 
@@ -91,6 +153,28 @@ class ProviderInfo(Message):
     key_variables: list[str]
     default_url: str | None
     example: str
+    # Where a key is made.
+    key_page: str | None = None
+
+
+class Offer(Message):
+    """A provider that needs no key pasted. `source` is a variable's name or a server's."""
+
+    prefix: str
+    base_url: str | None
+    source: str
+    local: bool
+
+
+class Offers(Message):
+    type: Literal["offers"] = "offers"
+    offers: list[Offer]
+
+
+class Models(Message):
+    type: Literal["models"] = "models"
+    prefix: str
+    names: list[str]
 
 
 class SessionSummary(Message):
@@ -98,6 +182,19 @@ class SessionSummary(Message):
     kind: SessionKind
     name: str
     waiting: bool
+    running: bool
+    updated: float
+
+
+class Found(Message):
+    type: Literal["found"] = "found"
+    text: str
+    sessions: list[SessionSummary]
+
+
+class Download(Message):
+    type: Literal["download"] = "download"
+    file: File
 
 
 class Overview(Message):
@@ -109,15 +206,26 @@ class Overview(Message):
     warnings: list[str]
     sites: SiteLevels
     secrets: list[SecretName]
+    preferences: Preferences
 
 
 class Backlog(Message):
     type: Literal["backlog"] = "backlog"
     session: str
+    name: str
     kind: SessionKind
     # False for a chat that has not begun, or an incognito one that a restart has lost.
     known: bool
     read_only: bool
+    # The turn that runs, which may have begun before these events.
+    running: str | None
+    # The latest ones. If they do not follow on from the panel's, they replace them.
+    events: list[Logged]
+
+
+class Earlier(Message):
+    type: Literal["earlier"] = "earlier"
+    session: str
     events: list[Logged]
 
 
@@ -166,6 +274,18 @@ class Refusal(Message):
 
 
 ToPanel = Annotated[
-    Overview | Backlog | Logged | Draft | Unstored | Strip | Saved | Refusal,
+    Overview
+    | Backlog
+    | Earlier
+    | Logged
+    | Draft
+    | Unstored
+    | Strip
+    | Offers
+    | Models
+    | Found
+    | Download
+    | Saved
+    | Refusal,
     Field(discriminator="type"),
 ]

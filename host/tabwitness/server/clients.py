@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from pydantic import TypeAdapter, ValidationError
 
-from tabwitness.agent.turns import Turns
 from tabwitness.browser import questions
 from tabwitness.browser.session import News, Session
 from tabwitness.browser.sessions import Sessions, in_background
@@ -20,7 +19,9 @@ from tabwitness.protocol.events import Logged, Notice
 from tabwitness.protocol.panel import Answer
 from tabwitness.protocol.sites import SiteLevels
 from tabwitness.server.sockets import Channel
-from tabwitness.store.records import SessionRecord
+from tabwitness.server.turns import Turns
+from tabwitness.store.records import Attachment, SessionRecord, UserMessage
+from tabwitness.tools.attachments import attach
 from tabwitness.tools.registry import CLIENT_TOOLS, run_tool
 
 MESSAGE: TypeAdapter[messages.FromClient] = TypeAdapter(messages.FromClient)
@@ -32,16 +33,12 @@ class Clients:
     def __init__(self, sessions: Sessions, turns: Turns) -> None:
         self.sessions, self.turns = sessions, turns
 
-    async def close(self, session: Session) -> None:
-        await self.turns.stop(session)
-        await self.sessions.close(session)
-
     def expect_return(self) -> None:
         async def close_abandoned(sessions: list[Session]) -> None:
             await asyncio.sleep(RETURN_SECONDS)
             for session in sessions:
                 if session.id not in self.sessions.clients:
-                    await self.close(session)
+                    await self.turns.close(session)
 
         if owned := [s for s in self.sessions.open.values() if s.record.kind != "chat"]:
             in_background(close_abandoned(owned))
@@ -78,10 +75,8 @@ class _Client:
             raise SetupError("That session belongs to someone else.")
         self._record = known or self._new_record()
         sessions.clients[attach.session] = self._tell
-        for number, event in enumerate(
-            sessions.store.events.after(attach.session, attach.after), attach.after + 1
-        ):
-            self._tell(Logged(session=attach.session, sequence=number, event=event))
+        for logged in sessions.store.logged(attach.session, attach.after):
+            self._tell(logged)
 
     def _new_record(self) -> SessionRecord:
         attach, browser = self._attach, self._sessions.browser
@@ -102,7 +97,10 @@ class _Client:
     def _session(self) -> Session:
         """Opens it on first use, and again if it was closed while the client was idle."""
         session = self._sessions.start(self._record)
-        session.has_terminal, session.files = self._attach.has_terminal, self._attach.files
+        session.has_terminal = self._attach.has_terminal
+        # Not stored: the client sends them again to each new host.
+        for file in self._attach.files:
+            session.files.setdefault(file.name, Attachment(file=file))
         return session
 
     def _tell(self, news: News) -> None:
@@ -175,14 +173,16 @@ class _Client:
             # Naming the page to start on allows its site, as sending a chat message from it does.
             if self._sessions.browser.kind != "user" and (start := web_address(task.url or "")):
                 session.record.allowed_sites.append(site_of(start))
-            running = turns.begin(session, turn_id, task.text, task.model, tabs=[], url=task.url)
+            files = await attach(session, self._attach.files)
+            message = UserMessage(id=turn_id, text=task.text, files=files)
+            running = turns.begin(session, message, task.model, url=task.url)
         return messages.TaskReply(ended=await asyncio.shield(running))
 
     async def _leave(self, leave: messages.Leave) -> messages.Left:
         sessions = self._sessions
         for session in list(sessions.open.values()):
             if leave.everything or session.id == self._record.id:
-                await self._clients.close(session)
+                await self._clients.turns.close(session)
         return messages.Left(browser_in_use=len(sessions.clients) > 1 or bool(sessions.open))
 
     async def gone(self) -> None:
@@ -190,4 +190,4 @@ class _Client:
         for task in list(self._working.values()):
             task.cancel()
         if session := self._sessions.open.get(self._record.id):
-            await self._clients.close(session)
+            await self._clients.turns.close(session)

@@ -13,7 +13,6 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from tabwitness import __version__
-from tabwitness.agent.turns import Turns
 from tabwitness.browser.link import Browser, BrowserKind, Link
 from tabwitness.browser.secrets import Secrets
 from tabwitness.browser.sessions import Sessions
@@ -25,6 +24,7 @@ from tabwitness.server.clients import Clients
 from tabwitness.server.framing import BrokenStream, Wire
 from tabwitness.server.logs import log_to
 from tabwitness.server.panels import Panels
+from tabwitness.server.turns import Turns
 from tabwitness.settings import LiveSettings
 from tabwitness.store.database import Database
 from tabwitness.store.store import Store

@@ -7,21 +7,26 @@ from dataclasses import dataclass
 
 from tabwitness.agent.connections import connect
 from tabwitness.agent.providers import PROVIDERS, choose_model
-from tabwitness.agent.turns import Turns
 from tabwitness.browser import questions, tabs
 from tabwitness.browser.secrets import secret_names
-from tabwitness.browser.session import News
+from tabwitness.browser.session import News, Session
 from tabwitness.browser.sessions import Sessions, Watcher, in_background
 from tabwitness.protocol import panel as messages
 from tabwitness.protocol.base import Message
 from tabwitness.protocol.errors import Failure, ModelError, SetupError
 from tabwitness.protocol.events import Logged
 from tabwitness.protocol.frames import TellPanel
-from tabwitness.server.panel_settings import change_settings
-from tabwitness.store.records import SessionRecord
+from tabwitness.server.history import as_name
+from tabwitness.server.panel_history import listed, serve_history, summaries
+from tabwitness.server.panel_settings import serve_settings
+from tabwitness.server.turns import PAUSED, Turns
+from tabwitness.settings import preferences_in
+from tabwitness.store.records import SessionRecord, UserMessage
+from tabwitness.tools.attachments import attach
 
-MOST_LISTED = 30
-LISTED_EVENTS = ("turn_started", "question", "answered")
+# A chat opens on its latest events, and the panel asks for the rest as the user scrolls up.
+PAGE_OF_EVENTS = 200
+LISTED_EVENTS = ("turn_started", "turn_ended", "question", "answered")
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class Panels:
         self._sessions, self._turns, self._send = sessions, turns, send
         self._panels: dict[int, Panel] = {}
         self._settings = sessions.browser.settings
+        # A panel repeats its message after a reconnection, perhaps while the first is being read.
+        self._sending = asyncio.Lock()
         sessions.on_news = self._on_news
 
     def _tell(self, number: int, message: messages.ToPanel) -> None:
@@ -44,47 +51,28 @@ class Panels:
 
     def _on_news(self, news: News) -> None:
         if isinstance(news, Logged) and news.event.kind in LISTED_EVENTS:
-            self._tell_overviews()
-
-    def _listed(self, incognito: bool) -> list[SessionRecord]:
-        """An incognito window and an ordinary one never see each other's sessions."""
-        records = {id: session.record for id, session in self._sessions.open.items()}
-        if not incognito:
-            stored = self._sessions.store.sessions.where(
-                "1 ORDER BY updated DESC LIMIT ?", 10 * MOST_LISTED
-            )
-            records = {record.id: record for record in stored if record.kind == "chat"} | records
-        listed = [record for record in records.values() if record.incognito == incognito]
-        return sorted(listed, key=lambda record: -record.updated)[:MOST_LISTED]
+            asyncio.get_running_loop().call_soon(self._tell_overviews)
 
     def _tell_overviews(self) -> None:
-        settings, waiting = (
-            self._settings(),
-            {id for id, s in self._sessions.open.items() if s.pending_questions()},
-        )
+        settings = self._settings()
         for number, panel in self._panels.items():
-            sessions = [
-                messages.SessionSummary(
-                    id=record.id, kind=record.kind, name=record.name, waiting=record.id in waiting
-                )
-                for record in self._listed(panel.incognito)
-            ]
-            self._tell(
-                number,
-                messages.Overview(
-                    model=settings.model,
-                    base_url=settings.base_url,
-                    providers=list(PROVIDERS.values()),
-                    sessions=sessions,
-                    warnings=self._sessions.warnings(),
-                    sites=settings.sites,
-                    secrets=secret_names(),
-                ),
+            overview = messages.Overview(
+                model=settings.model,
+                base_url=settings.base_url,
+                providers=list(PROVIDERS.values()),
+                sessions=summaries(self._sessions, panel.incognito),
+                warnings=self._sessions.warnings(),
+                sites=settings.sites,
+                secrets=secret_names(),
+                preferences=preferences_in(settings),
             )
+            self._tell(number, overview)
 
     def _latest_chat(self, watch: messages.Watch) -> str | None:
         """This window's chat or, after the browser has restarted, one that has no window."""
-        chats = [r for r in self._listed(watch.incognito) if r.kind == "chat" and not r.closed]
+        chats = [
+            r for r in listed(self._sessions, watch.incognito) if r.kind == "chat" and not r.closed
+        ]
         homeless = [r.id for r in chats if r.window is None and not self._sessions.panels.get(r.id)]
         return next((r.id for r in chats if r.window == watch.window), next(iter(homeless), None))
 
@@ -101,22 +89,20 @@ class Panels:
         self._panels[number] = panel
         self._sessions.panels[session_id].add(panel.tell)
         session, record = self._sessions.open.get(session_id), self._sessions.stored(session_id)
-        events = (session.store if session else self._sessions.store).events.after(
-            session_id, watch.after
-        )
-        backlog = [
-            Logged(session=session_id, sequence=n, event=e)
-            for n, e in enumerate(events, watch.after + 1)
-        ]
+        store = self._sessions.store_of(session_id)
+        after = max(watch.after, store.events.count(session_id) - PAGE_OF_EVENTS)
+        turn = store.last_turn(session_id)
         kind = record.kind if record else "chat"
         self._tell(
             number,
             messages.Backlog(
                 session=session_id,
+                name=record.name if record else "",
                 kind=kind,
                 known=record is not None,
                 read_only=bool(record and record.read_only),
-                events=backlog,
+                running=turn.id if turn and not turn.ended else None,
+                events=store.logged(session_id, after),
             ),
         )
         self._tell_overviews()
@@ -132,50 +118,87 @@ class Panels:
         except SetupError:
             return
 
-    async def _start_turn(self, panel: Panel, send: messages.Send) -> None:
-        choice = await asyncio.to_thread(choose_model, self._settings(), in_panel=True)
+    def _chat(self, panel: Panel, name: str) -> Session:
         sessions = self._sessions
         record = sessions.stored(panel.session) or SessionRecord(
             id=panel.session,
             kind="chat",
-            name=" ".join(sessions.browser.secrets.scrub(send.text).split())[:80],
+            name=as_name(sessions.browser.secrets.scrub(name)),
             browser_run=sessions.browser.hello.browser_run,
             incognito=panel.incognito,
         )
         if record.kind != "chat":
             raise SetupError("This session belongs to another program. Start a new chat.")
         session = sessions.start(record)
-        record.window, record.read_only = panel.window, send.read_only
-        if not session.store.turns.first("id=?", send.turn):
-            self._turns.begin(session, send.turn, send.text, choice, tabs=send.tabs)
+        record.window = panel.window
+        return session
+
+    async def _take_message(self, panel: Panel, send: messages.Send) -> None:
+        choice = await asyncio.to_thread(choose_model, self._settings(), in_panel=True)
+        session = self._chat(panel, send.text)
+        last = session.store.last_turn(session.id)
+        if session.store.turns.first("id=?", send.id) or (
+            last and any(each.id == send.id for each in last.messages)
+        ):
+            return
+        files = await attach(session, send.files)
+        message = UserMessage(id=send.id, text=send.text, tabs=send.tabs, files=files)
+        if self._turns.running(session):
+            self._turns.correct(session, message)
+        else:
+            session.record.read_only = send.read_only
+            self._turns.begin(session, message, choice, continues=send.continues)
+
+    async def _control(self, session: Session, action: str) -> None:
+        focus = session.caller.focus
+        if action in ("watch", "unwatch"):
+            session.record.watching = action == "watch"
+            if focus:
+                tabs.take_focus(session.caller, focus)
+        elif action == "close":
+            await self._turns.close(session)
+            self._tell_overviews()
+        elif action == "stop":
+            await self._turns.stop(session)
+        else:
+            await self._turns.stop(session, PAUSED)
+            if action == "take_over" and focus:
+                tabs.show(session, focus, for_user=True)
+
+    async def _serve(self, panel: Panel, message: messages.FromPanel) -> messages.ToPanel | None:
+        session = self._sessions.open.get(panel.session)
+        if isinstance(message, messages.SettingsRequest):
+            return await serve_settings(message, self._settings())
+        if isinstance(message, messages.HistoryRequest):
+            return await serve_history(message, self._sessions, self._turns, panel.incognito)
+        match message:
+            case messages.Send():
+                async with self._sending:
+                    await self._take_message(panel, message)
+            case messages.ListEarlier():
+                after = max(0, message.before - 1 - PAGE_OF_EVENTS)
+                store = self._sessions.store_of(panel.session)
+                events = store.logged(panel.session, after, max(0, message.before - 1 - after))
+                return messages.Earlier(session=panel.session, events=events)
+            case messages.Answer() if session:
+                questions.answer(session, message)
+                self._sessions.rest(session)
+            case messages.Reveal() if session:
+                tabs.show(session, message.tab, for_user=True)
+            case messages.Control() if session:
+                await self._control(session, message.action)
+        return None
 
     async def _handle(self, number: int, panel: Panel, message: messages.FromPanel) -> None:
-        session = self._sessions.open.get(panel.session)
         try:
-            match message:
-                case messages.Send():
-                    await self._start_turn(panel, message)
-                case messages.ConnectModel() | messages.SetSite() | messages.SetSecret():
-                    await change_settings(message, self._settings())
-                    self._tell_overviews()
-                    self._tell(number, messages.Saved(request=message.type))
-                case messages.Answer() if session:
-                    questions.answer(session, message)
-                    self._sessions.rest(session)
-                case messages.Reveal() if session:
-                    tabs.show(session, message.tab, for_user=True)
-                case messages.Control(action="watch" | "unwatch") if session:
-                    session.record.watching = message.action == "watch"
-                    if session.caller.focus:
-                        tabs.take_focus(session.caller, session.caller.focus)
-                case messages.Control() if session:
-                    await self._turns.stop(session)
-                    if message.action == "close":
-                        await self._sessions.close(session)
-                        self._tell_overviews()
+            reply = await self._serve(panel, message)
         except (SetupError, ModelError, Failure, OSError) as error:
             text = error.message if isinstance(error, Failure) else str(error)
-            self._tell(number, messages.Refusal(request=message.type, text=text))
+            reply = messages.Refusal(request=message.type, text=text)
+        if isinstance(reply, messages.Saved):
+            self._tell_overviews()
+        if reply:
+            self._tell(number, reply)
 
     def receive(self, number: int, message: messages.FromPanel | None) -> None:
         if message is None:

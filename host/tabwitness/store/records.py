@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tabwitness.protocol.base import Message
 from tabwitness.protocol.events import Question, SessionKind, TurnEnded, Usage
-from tabwitness.protocol.page import Locator, Outcome, Ticket
+from tabwitness.protocol.page import File, Locator, Outcome, Ticket
 from tabwitness.protocol.panel import SharedTab
 from tabwitness.protocol.sites import SiteLevels
 from tabwitness.protocol.tabs import Color, Generation, Status
@@ -43,6 +43,8 @@ class SessionRecord(Message):
     # For each site, the text from elsewhere that the user has let into it.
     cleared: dict[str, list[str]] = Field(default_factory=dict)
     read_only: bool = False
+    # What the model asked to keep.
+    notes: list[str] = Field(default_factory=list)
     # From the worker's key to our tab id.
     tab_ids: dict[str, str] = Field(default_factory=dict)
     tabs_named: int = 0
@@ -124,10 +126,27 @@ class QuestionRecord(Message):
     # The key that it takes if the user allows the like of it for the whole task.
     wide_key: str | None = None
     uses_left: int = 1
+    reply: str = ""
     site: str | None
     turn: str | None
     expires: float
     state: Literal["pending", "allowed", "denied", "expired", "used"] = "pending"
+
+
+class Attachment(Message):
+    file: File
+    # Empty for a file that can only be uploaded or looked at.
+    text: str = ""
+    jpeg: bytes | None = Field(default=None, repr=False)
+    # Text that was selected on a page is the page's, not the user's.
+    from_page: bool = False
+
+
+class UserMessage(Message):
+    id: str
+    text: str
+    tabs: list[SharedTab] = Field(default_factory=list)
+    files: list[str] = Field(default_factory=list)
 
 
 class TurnRecord(Message):
@@ -135,16 +154,23 @@ class TurnRecord(Message):
 
     id: str
     session: str
-    task: str
-    tabs: list[SharedTab] = Field(default_factory=list)
+    # The task, then the corrections, and how many of them the model has been told.
+    messages: list[UserMessage]
+    told: int = 0
+    # The turn whose task this one goes on with.
+    continues: str | None = None
     url: str | None = None
     browser_run: str
     heartbeat: float
     resumptions: int = 0
     seconds: float = 0
-    opened: bool = False
+    steps: int = 0
     usage: Usage = Field(default_factory=Usage)
     ended: TurnEnded | None = None
+
+    @property
+    def task(self) -> str:
+        return self.messages[0].text
 
 
 class Told(Message):
@@ -153,6 +179,9 @@ class Told(Message):
     role: Literal["told"] = "told"
     text: str
     page: str = ""
+    pictures: list[bytes] = Field(default_factory=list, repr=False)
+    # The user's own words, which outlast every fold. A task starts a turn; a correction does not.
+    origin: Literal["task", "correction", "us"] = "us"
 
 
 class ToolCall(Message):
@@ -164,6 +193,7 @@ class ToolCall(Message):
 class ModelReply(Message):
     role: Literal["model"] = "model"
     text: str
+    reasoning: str = ""
     calls: list[ToolCall]
     # As the provider library wrote it, with the signatures that later requests must echo.
     raw: bytes
@@ -175,6 +205,22 @@ class ToolResult(Message):
     text: str
     is_error: bool
     jpeg: bytes | None = None
+    # The journal's account of each of its actions that may have changed something on a site.
+    outcomes: list[str] = Field(default_factory=list)
 
 
 TranscriptItem = Annotated[Told | ModelReply | ToolResult, Field(discriminator="role")]
+
+
+class Fold(Message):
+    """What stands in for the first `count` items of a transcript."""
+
+    count: int = 0
+    # The user's words in earlier turns, and in the latest one that was folded.
+    earlier: list[str] = Field(default_factory=list)
+    current: list[str] = Field(default_factory=list)
+    outcomes: list[str] = Field(default_factory=list)
+    outcomes_dropped: int = 0
+    steps: list[str] = Field(default_factory=list)
+    # As the model gets it. It is fixed, so that requests extend each other until the next fold.
+    told: Told | None = None

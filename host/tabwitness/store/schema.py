@@ -5,14 +5,19 @@ _OF_SESSION = "session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE"
 MIGRATIONS = (
     f"""
     CREATE TABLE sessions (
-        id TEXT PRIMARY KEY, updated REAL NOT NULL, closed INTEGER NOT NULL, record BLOB NOT NULL);
+        id TEXT PRIMARY KEY, updated REAL NOT NULL, closed INTEGER NOT NULL, kind TEXT NOT NULL,
+        words TEXT NOT NULL, record BLOB NOT NULL);
     CREATE INDEX sessions_by_age ON sessions (updated);
     CREATE TABLE events (
         {_OF_SESSION}, number INTEGER NOT NULL, record BLOB NOT NULL,
         PRIMARY KEY (session, number));
     CREATE TABLE transcript (
-        {_OF_SESSION}, number INTEGER NOT NULL, record BLOB NOT NULL,
-        PRIMARY KEY (session, number));
+        {_OF_SESSION}, thread TEXT NOT NULL, number INTEGER NOT NULL, record BLOB NOT NULL,
+        PRIMARY KEY (session, thread, number));
+    CREATE TABLE folds (
+        {_OF_SESSION}, thread TEXT NOT NULL, record BLOB NOT NULL, PRIMARY KEY (session, thread));
+    CREATE TABLE attachments (
+        {_OF_SESSION}, name TEXT NOT NULL, record BLOB NOT NULL, PRIMARY KEY (session, name));
     CREATE TABLE results (
         {_OF_SESSION}, number INTEGER NOT NULL, record BLOB NOT NULL,
         PRIMARY KEY (session, number));
@@ -23,12 +28,14 @@ MIGRATIONS = (
         {_OF_SESSION}, first INTEGER NOT NULL, instance TEXT NOT NULL, record BLOB NOT NULL,
         PRIMARY KEY (session, first));
     CREATE INDEX refs_by_instance ON refs (session, instance);
-    CREATE TABLE turns (id TEXT PRIMARY KEY, {_OF_SESSION}, running INTEGER, record BLOB NOT NULL);
+    CREATE TABLE turns (
+        id TEXT PRIMARY KEY, {_OF_SESSION}, running INTEGER, words TEXT, record BLOB NOT NULL);
     CREATE INDEX turns_by_session ON turns (session);
     CREATE INDEX running_turns ON turns (running) WHERE running;
     CREATE TABLE questions (
         id TEXT PRIMARY KEY, {_OF_SESSION}, key TEXT, state TEXT, record BLOB NOT NULL);
     CREATE INDEX questions_by_key ON questions (session, key);
+    CREATE INDEX questions_by_state ON questions (session, state);
     CREATE TABLE journal (
         id TEXT PRIMARY KEY, {_OF_SESSION}, call TEXT, identity TEXT, tab TEXT, state TEXT,
         record BLOB NOT NULL);

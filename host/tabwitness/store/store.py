@@ -8,9 +8,11 @@ from pydantic import TypeAdapter
 
 from tabwitness.protocol.base import Message
 from tabwitness.protocol.client import ToolReply
-from tabwitness.protocol.events import Event
+from tabwitness.protocol.events import Event, Logged
 from tabwitness.store.database import Database
 from tabwitness.store.records import (
+    Attachment,
+    Fold,
     JournalEntry,
     QuestionRecord,
     Receipt,
@@ -52,17 +54,20 @@ class Table(Generic[R]):
 class Log(Table[R]):
     """Records that a session numbers from 1, with no gaps."""
 
-    def append(self, session: str, record: R) -> int:
-        query = f"SELECT coalesce(max(number), 0) + 1 FROM {self._name} WHERE session=?"
-        number: int = self._database.execute(query, session)[0][0]
-        self.put(record, session=session, number=number)
+    def count(self, session: str) -> int:
+        query = f"SELECT coalesce(max(number), 0) FROM {self._name} WHERE session=?"
+        return int(self._database.execute(query, session)[0][0])
+
+    def append(self, session: str, record: R, **columns: object) -> int:
+        number = self.count(session) + 1
+        self.put(record, session=session, number=number, **columns)
         return number
 
     def get(self, session: str, number: int) -> R | None:
         return self.first("session=? AND number=?", session, number)
 
-    def after(self, session: str, number: int) -> list[R]:
-        return self.where("session=? AND number>? ORDER BY number", session, number)
+    def after(self, session: str, number: int, most: int = -1) -> list[R]:
+        return self.where("session=? AND number>? ORDER BY number LIMIT ?", session, number, most)
 
 
 class Store:
@@ -71,7 +76,9 @@ class Store:
         self.transaction = database.transaction
         self.sessions = Table[SessionRecord](database, "sessions", SessionRecord)
         self.events = Log[Event](database, "events", Event)
-        self.transcript = Log[TranscriptItem](database, "transcript", TranscriptItem)
+        self.transcript = Table[TranscriptItem](database, "transcript", TranscriptItem)
+        self.folds = Table[Fold](database, "folds", Fold)
+        self.attachments = Table[Attachment](database, "attachments", Attachment)
         self.results = Log[ToolReply](database, "results", ToolReply)
         self.receipts = Log[Receipt](database, "receipts", Receipt)
         self.refs = Table[RefSpan](database, "refs", RefSpan)
@@ -80,10 +87,44 @@ class Store:
         self.journal = Table[JournalEntry](database, "journal", JournalEntry)
 
     def save_session(self, record: SessionRecord) -> None:
-        self.sessions.put(record, id=record.id, updated=record.updated, closed=record.closed)
+        self.sessions.put(
+            record,
+            id=record.id,
+            updated=record.updated,
+            closed=record.closed,
+            kind=record.kind,
+            words=record.name.casefold(),
+        )
 
     def save_turn(self, turn: TurnRecord) -> None:
-        self.turns.put(turn, id=turn.id, session=turn.session, running=turn.ended is None)
+        said = [*(message.text for message in turn.messages), turn.ended.text if turn.ended else ""]
+        self.turns.put(
+            turn,
+            id=turn.id,
+            session=turn.session,
+            running=turn.ended is None,
+            words="\n".join(said).casefold(),
+        )
+
+    def last_turn(self, session: str) -> TurnRecord | None:
+        return self.turns.first("session=? ORDER BY rowid DESC", session)
+
+    def logged(self, session: str, after: int, most: int = -1) -> list[Logged]:
+        return [
+            Logged(session=session, sequence=number, event=event)
+            for number, event in enumerate(self.events.after(session, after, most), after + 1)
+        ]
+
+    def search(self, text: str, most: int, *, only_chats: bool) -> list[SessionRecord]:
+        """The latest sessions that have every word in their name, their messages or answers."""
+        words = text.casefold().split()[:20]
+        has = " AND (instr(words, ?) OR id IN (SELECT session FROM turns WHERE instr(words, ?)))"
+        return self.sessions.where(
+            f"(kind='chat' OR NOT ?){has * len(words)} ORDER BY updated DESC LIMIT ?",
+            only_chats,
+            *(word for word in words for _ in range(2)),
+            most,
+        )
 
     def save_question(self, session: str, record: QuestionRecord) -> None:
         columns = {"id": record.question.id, "key": record.key, "state": record.state}
@@ -99,6 +140,11 @@ class Store:
             tab=entry.tab,
             state=entry.state,
         )
+
+    def delete_session(self, session: str) -> None:
+        self.database.execute("DELETE FROM sessions WHERE id=?", session)
+        # The write-ahead log would keep the deleted pages readable until it was next reused.
+        self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def forget_closed_before(self, time: float) -> None:
         self.database.execute("DELETE FROM sessions WHERE closed AND updated<?", time)

@@ -142,7 +142,7 @@ async def act(caller: Caller, arguments: ActArguments) -> str:
                 acting.last = None
                 await await_text(caller, acting.tab_id, given.text or "", given.gone)
                 continue
-            for step in given.steps(number, caller.session.files):
+            for step in given.steps(number, caller.session):
                 await acting.run(step)
         except Failure as failure:
             progress = _progress(number, len(arguments.steps))

@@ -126,12 +126,13 @@ async def read_page(caller: Caller, arguments: ReadArguments) -> str:
     """The main content as Markdown. `whole` gives everything, with refs; `links` adds addresses.
     `tab_ids` reads those tabs; `urls` opens, reads and closes pages side by side. The pages share
     `max_chars` (12000)."""
+    most = min(arguments.max_chars, caller.room or arguments.max_chars)
     if arguments.cursor:
-        return await _read_on(caller, arguments.cursor, arguments.max_chars)
+        return await _read_on(caller, arguments.cursor, most)
     addresses = [require_web_address(url) for url in arguments.urls]
     tab_ids = arguments.tab_ids or ([] if addresses else [(await focused_tab(caller)).id])
     count = len(tab_ids) + len(addresses)
-    size = max(arguments.max_chars // count, min(arguments.max_chars, LEAST_CHARS_OF_A_PAGE))
+    size = max(most // count, min(most, LEAST_CHARS_OF_A_PAGE))
     request = Perceive(mode="whole" if arguments.whole else "main", links=arguments.links)
     if addresses:
         await caller.session.refresh()

@@ -11,17 +11,20 @@ from tabwitness.browser.session import Caller
 from tabwitness.protocol.base import explain
 from tabwitness.protocol.client import ToolReply
 from tabwitness.protocol.errors import Code, Failure
-from tabwitness.tools import acting, finishing, inspecting, navigation, reading
+from tabwitness.tools import acting, inspecting, navigation, reading
 from tabwitness.tools.replies import lines, tab_line
 from tabwitness.tools.tool import Tool
 
 log = logging.getLogger(__name__)
 
 Tools = dict[str, Tool[Any]]
-CLIENT_TOOLS: Tools = {
-    t.name: t for t in (*navigation.TOOLS, *reading.TOOLS, *acting.TOOLS, *inspecting.TOOLS)
-}
-LOOP_TOOLS: Tools = {**CLIENT_TOOLS, "task_complete": finishing.task_complete}
+
+
+def by_name(*tools: Tool[Any]) -> Tools:
+    return {tool.name: tool for tool in tools}
+
+
+CLIENT_TOOLS = by_name(*navigation.TOOLS, *reading.TOOLS, *acting.TOOLS, *inspecting.TOOLS)
 ABOUT_A_TAB: tuple[Code, ...] = (
     "target_missing",
     "not_member",

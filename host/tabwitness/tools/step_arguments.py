@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from tabwitness.browser.session import Session
 from tabwitness.browser.targets import Step
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.page import File, Gesture, Spot, Verb
@@ -44,23 +45,23 @@ class StepArguments(Arguments):
             raise ValueError(fault)
         return self
 
-    def _files(self, given: list[File]) -> list[File]:
-        by_name = {file.name: file for file in given}
+    def _files(self, session: Session) -> list[File]:
+        by_name = {name: attachment.file for name, attachment in session.files.items()}
         text = self.text or ""
         names = [text] if text in by_name else [name.strip() for name in text.split(",")]
         if not by_name.keys() >= set(names):
-            offered = ", ".join(by_name) or "none (they give one with --file)"
+            offered = ", ".join(by_name) or "none (they attach one, or use --file)"
             raise Failure("blocked", f"Only files that the user gave can be uploaded: {offered}.")
         return [by_name[name] for name in names]
 
-    def steps(self, number: int, given: list[File]) -> list[Step]:
+    def steps(self, number: int, session: Session) -> list[Step]:
         """Submitting is a step of its own, judged with the values that typing left."""
         assert self.do != "wait"
         at = Spot() if self.ref else Spot(name=self.name, role=self.role)
         gesture = Gesture(verb=self.do, at=at, text=self.text or "", confirm=self.confirm)
         if self.append or self.prepend:
             gesture.place = "append" if self.append else "prepend"
-        files = self._files(given) if self.do == "upload" else []
+        files = self._files(session) if self.do == "upload" else []
         enter = Gesture(verb="press", at=at, text="Enter", confirm=self.confirm)
         first = Step(str(number), gesture, self.ref, self.to, files)
         return [first, Step(f"{number} submit", enter, self.ref)] if self.submit else [first]

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import ConfigDict
@@ -45,6 +46,13 @@ def _inline(node: Any, definitions: dict[str, Any]) -> Any:
     return {key: _inline(value, definitions) for key, value in node.items() if key not in unsaid}
 
 
+@cache
+def _schema_of(arguments: type[Arguments]) -> dict[str, Any]:
+    schema = arguments.model_json_schema(schema_generator=_Compact)
+    inlined: dict[str, Any] = _inline(schema, schema.get("$defs", {}))
+    return inlined
+
+
 @dataclass(frozen=True)
 class Tool(Generic[A]):
     name: str
@@ -56,9 +64,7 @@ class Tool(Generic[A]):
     handler: Handler[A]
 
     def schema(self) -> dict[str, Any]:
-        schema = self.arguments.model_json_schema(schema_generator=_Compact)
-        inlined: dict[str, Any] = _inline(schema, schema.get("$defs", {}))
-        return inlined
+        return _schema_of(self.arguments)
 
 
 def tool(

@@ -4,8 +4,10 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
-from tabwitness.agent.loop import Ending, Loop, Slept, close_unanswered
+from tabwitness.agent.dialogue import close_unanswered
+from tabwitness.agent.loop import Loop
 from tabwitness.agent.providers import choose_model
 from tabwitness.agent.transcript import Transcript
 from tabwitness.browser.journal import reconcile_in_flight
@@ -14,11 +16,12 @@ from tabwitness.browser.session import Session
 from tabwitness.browser.sessions import Sessions, in_background
 from tabwitness.protocol.client import ModelChoice
 from tabwitness.protocol.errors import Failure, ModelError, SetupError
-from tabwitness.protocol.events import Notice, TurnEnded, TurnStarted, TurnStatus
-from tabwitness.protocol.panel import SharedTab, Unstored
+from tabwitness.protocol.events import Corrected, Notice, TurnEnded, TurnStarted, TurnStatus
+from tabwitness.protocol.panel import Unstored
 from tabwitness.protocol.tabs import Status
-from tabwitness.store.records import TurnRecord
+from tabwitness.store.records import TurnRecord, UserMessage
 from tabwitness.tools.replies import lines, quoted
+from tabwitness.tools.work import Ending, Slept, Work
 
 log = logging.getLogger(__name__)
 
@@ -27,46 +30,80 @@ LONGEST_TASK = 100_000
 HEARTBEAT_SECONDS = 10
 GROUP_STATUS: dict[TurnStatus, Status] = {"done": "done", "needs_user": "waiting"}
 STOPPED = Ending("stopped", "Stopped.")
+PAUSED = Ending(
+    "needs_user",
+    "Paused. The tabs are yours until you hand them back.",
+    can_continue=True,
+    paused=True,
+)
+
+
+@dataclass
+class _Running:
+    turn: TurnRecord
+    task: asyncio.Task[TurnEnded] = field(init=False)
+    work: asyncio.Task[Ending] | None = None
+    # How the user wants it to end.
+    ending: Ending | None = None
+
+    def interrupt(self) -> None:
+        """At once, and not by way of the event loop: nothing more may be sent."""
+        if self.work:
+            self.work.cancel()
+
+
+def _checked(session: Session, message: UserMessage) -> UserMessage:
+    if not message.text.strip() or len(message.text) > LONGEST_TASK:
+        raise SetupError(f"A task must have between 1 and {LONGEST_TASK} characters.")
+    return message.model_copy(update={"text": session.browser.secrets.scrub(message.text)})
 
 
 class Turns:
     def __init__(self, sessions: Sessions) -> None:
         self._sessions = sessions
-        self._running: dict[str, tuple[asyncio.Task[TurnEnded], asyncio.Event]] = {}
+        self._running: dict[str, _Running] = {}
 
     def running(self, session: Session) -> asyncio.Task[TurnEnded] | None:
-        return self._running[session.id][0] if session.id in self._running else None
+        return self._running[session.id].task if session.id in self._running else None
 
     def begin(
         self,
         session: Session,
-        turn_id: str,
-        task: str,
+        message: UserMessage,
         choice: ModelChoice,
         *,
-        tabs: list[SharedTab],
         url: str | None = None,
+        continues: bool = False,
     ) -> asyncio.Task[TurnEnded]:
         """The message and the marker are stored together, before anything else happens."""
         if self.running(session):
             raise SetupError("A task is still running here. Stop it, or wait for it.")
-        if not task.strip() or len(task) > LONGEST_TASK:
-            raise SetupError(f"A task must have between 1 and {LONGEST_TASK} characters.")
-        run, task = session.browser.hello.browser_run, session.browser.secrets.scrub(task)
+        last = session.store.last_turn(session.id) if continues else None
         turn = TurnRecord(
-            id=turn_id,
+            id=message.id,
             session=session.id,
-            task=task,
-            tabs=tabs,
+            messages=[_checked(session, message)],
+            continues=last.id if last else None,
             url=url,
-            browser_run=run,
+            browser_run=session.browser.hello.browser_run,
             heartbeat=time.time(),
         )
         with session.store.transaction():
             session.store.save_turn(turn)
-            logged = session.log(TurnStarted(turn=turn_id, text=task))
+            logged = session.log(TurnStarted(turn=turn.id, text=turn.task, files=message.files))
         session.broadcast(logged)
         return self._launch(session, turn, lambda: choice, None)
+
+    def correct(self, session: Session, message: UserMessage) -> None:
+        """Drops what the model was doing, or was about to. The journal says what of it ran."""
+        running, message = self._running[session.id], _checked(session, message)
+        running.turn.messages.append(message)
+        running.interrupt()
+        withdraw_questions(session)
+        with session.store.transaction():
+            session.store.save_turn(running.turn)
+            logged = session.log(Corrected(id=message.id, text=message.text, files=message.files))
+        session.broadcast(logged)
 
     def resume(
         self, session: Session, turn: TurnRecord, choice: ModelChoice | None = None
@@ -86,13 +123,25 @@ class Turns:
             if session and session.record.kind == "chat":
                 self.resume(session, turn)
 
-    async def stop(self, session: Session) -> None:
-        if session.id in self._running:
-            task, stopping = self._running[session.id]
-            stopping.set()
-            await asyncio.wait([task])
-        for turn in session.store.turns.where("running AND session=?", session.id):
-            self._end(session, turn, STOPPED)
+    async def stop(self, session: Session, ending: Ending = STOPPED) -> None:
+        if running := self._running.get(session.id):
+            running.ending = ending
+            running.interrupt()
+            await asyncio.wait([running.task])
+        if not self.running(session):
+            for turn in session.store.turns.where("running AND session=?", session.id):
+                self._end(session, turn, ending)
+
+    async def close(self, session: Session) -> None:
+        await self.stop(session)
+        await self._sessions.close(session)
+
+    async def delete(self, session_id: str) -> None:
+        if session_id in self._sessions.clients:
+            raise SetupError("Another program is using that session. End the program first.")
+        if session := self._sessions.open.get(session_id):
+            await self.close(session)
+        self._sessions.store.delete_session(session_id)
 
     def _launch(
         self,
@@ -101,11 +150,11 @@ class Turns:
         choose: Callable[[], ModelChoice],
         interruption: str | None,
     ) -> asyncio.Task[TurnEnded]:
-        stopping = asyncio.Event()
+        running = self._running[session.id] = _Running(turn)
 
         async def run() -> TurnEnded:
             try:
-                ending = await self._attend(session, turn, choose, interruption, stopping)
+                ending = await self._attend(session, running, choose, interruption)
             except (ModelError, SetupError) as error:
                 needs_setup = isinstance(error, SetupError) or error.setup
                 ending = Ending("failed", str(error), can_continue=True, needs_setup=needs_setup)
@@ -122,8 +171,8 @@ class Turns:
 
         session.busy += 1
         self._sessions.rest(session)
-        self._running[session.id] = in_background(run()), stopping
-        return self._running[session.id][0]
+        running.task = in_background(run())
+        return running.task
 
     def _reason_to_give_up(self, session: Session, turn: TurnRecord) -> str | None:
         minutes = session.browser.settings().turns.resume_minutes
@@ -138,11 +187,12 @@ class Turns:
     async def _attend(
         self,
         session: Session,
-        turn: TurnRecord,
+        running: _Running,
         choose: Callable[[], ModelChoice],
         interruption: str | None,
-        stopping: asyncio.Event,
     ) -> Ending:
+        turn = running.turn
+        session.caller.turn = turn.id
         turn.resumptions += interruption is not None
         while True:
             if interruption:
@@ -156,36 +206,41 @@ class Turns:
             session.store.save_turn(turn)
             session.save()
             session.declare()
-            loop = Loop(session, turn, await asyncio.to_thread(choose))
+            work = Loop(session, turn, await asyncio.to_thread(choose))
             try:
-                return await self._watch(loop, interruption, stopping)
+                ending = running.ending or await self._watch(running, work, interruption)
             except Slept:
-                interruption, turn.heartbeat = "The computer slept.", loop.last_awake
+                interruption, turn.heartbeat = "The computer slept.", work.last_awake
+            else:
+                if ending := running.ending or ending:
+                    return ending
+                interruption = None
 
-    async def _watch(self, loop: Loop, interruption: str | None, stopping: asyncio.Event) -> Ending:
-        turn, store = loop.turn, loop.session.store
-        work = asyncio.create_task(loop.run(interruption))
-        stop = asyncio.create_task(stopping.wait())
+    async def _watch(
+        self, running: _Running, work: Work, interruption: str | None
+    ) -> Ending | None:
+        """None if the user has interrupted it."""
+        turn, session, messages = work.turn, work.session, len(work.turn.messages)
+        task = running.work = asyncio.create_task(work.run(interruption))
         try:
             while True:
-                await asyncio.wait([work, stop], timeout=1, return_when=asyncio.FIRST_COMPLETED)
-                if work.done():
-                    return work.result()
-                if stop.done():
-                    return STOPPED
+                await asyncio.wait([task], timeout=1)
                 # The wall clock runs on while the computer sleeps. A gap is no part of the budget.
-                gap = time.time() - loop.last_awake
-                if gap > loop.SLEEP_SECONDS:
+                gap = time.time() - work.last_awake
+                if task.done():
+                    return (
+                        None if task.cancelled() or len(turn.messages) > messages else task.result()
+                    )
+                if gap > work.SLEEP_SECONDS:
                     raise Slept
-                loop.last_awake += gap
-                turn.seconds += 0 if loop.session.pending_questions() else gap
-                if loop.last_awake - turn.heartbeat > HEARTBEAT_SECONDS:
-                    turn.heartbeat = loop.last_awake
-                    store.save_turn(turn)
+                work.last_awake += gap
+                turn.seconds += 0 if session.pending_questions() else gap
+                if work.last_awake - turn.heartbeat > HEARTBEAT_SECONDS:
+                    turn.heartbeat = work.last_awake
+                    session.store.save_turn(turn)
         finally:
-            work.cancel()
-            stop.cancel()
-            await asyncio.wait([work, stop])
+            task.cancel()
+            await asyncio.wait([task])
 
     def _end(self, session: Session, turn: TurnRecord, ending: Ending) -> TurnEnded:
         turn.ended = TurnEnded(turn=turn.id, usage=turn.usage, **vars(ending))
