@@ -64,6 +64,40 @@ function contextOf(element: Element): string {
   return clip(leadingText(container, element) || precedingText(container), 80);
 }
 
+const AMOUNT = /[$€£¥₹]\s?\d[\d.,]*|\d[\d.,]*\s?[$€£¥₹]|\d[\d,.]*[.,]\d\d\b/g;
+
+export const withoutAmounts = (text: string): string => tidy(text.replace(AMOUNT, ""));
+
+function* namesIn(container: Element | null, element: Element): Generator<string> {
+  if (!container) return;
+  const title = container.querySelector("h1,h2,h3,h4,h5,h6");
+  for (const walker of [...(title ? [textsIn(title)] : []), textsIn(container)]) {
+    while (walker.nextNode()) {
+      const text = clip(withoutAmounts(walker.currentNode.nodeValue ?? ""), 80);
+      if (/[\p{L}\d]/u.test(text) && !element.contains(walker.currentNode)) yield text;
+    }
+  }
+}
+
+/** What names its row or card, and is likely to next week: never a price. */
+export function rowName(element: Element): string {
+  const row = element.closest(ROWS);
+  // A link that is all there is in its item belongs to a menu.
+  if (row?.textContent.trim() === element.textContent.trim() && element.localName === "a")
+    return "";
+  return (
+    namesIn(row, element).next().value ?? namesIn(ownBranch(element), element).next().value ?? ""
+  );
+}
+
+export function isInRow(element: Element, name: string): boolean {
+  const row = element.closest(ROWS);
+  const says = (container: Element | null) =>
+    namesIn(container, element).some((text) => text === name);
+  if (row && namesIn(row, element).next().value) return says(row);
+  return says(ownBranch(element) ?? document.body);
+}
+
 export function locatorOf(element: Element): Locator {
   const role = roleOf(element);
   if (!role)

@@ -12,6 +12,7 @@ import { announceFrames, frameIn, onOwnSlot } from "./frames";
 import { renewToken } from "./generation";
 import { followExits, objectsToLeaving } from "./leaving";
 import { connect, disconnect, post } from "./port";
+import { highlight } from "./seeing/highlight";
 import { awaitText, perceive } from "./seeing/perceive";
 import { setMember, wake } from "./waiting";
 
@@ -32,6 +33,7 @@ const HANDLERS: Handlers<PageRequest, PageAnswers> = {
   travel,
   settle: ({ wait_ms }) => settle(wait_ms),
   await_text: (request) => nothing(awaitText(request)),
+  highlight: (request) => nothing(highlight(request)),
   recall_action: recallAction,
   invalidate: () => nothing(renewToken()),
   announce_frames: () => nothing(announceFrames()),

@@ -1,6 +1,6 @@
 // How a turn ended, what it cost, and what the user can do next.
 import type { TurnEnded, Usage } from "../shared/protocol";
-import { send, showScreen } from "./connection";
+import { send, showScreen, update } from "./connection";
 import { IconButton } from "./Icon";
 import { Markdown } from "./Markdown";
 import { count, dollars, fromHost, t } from "./words";
@@ -19,7 +19,11 @@ export function Ending({ ended, last }: { ended: TurnEnded; last: boolean }) {
   const { from_model, status, text, usage } = ended;
   return (
     <div class={`ending ${status}`}>
-      {from_model ? <Markdown text={text} /> : <p class="ours">{fromHost(text)}</p>}
+      {from_model ? (
+        <Markdown text={text} citations={ended.citations} />
+      ) : (
+        <p class="ours">{fromHost(text)}</p>
+      )}
       {from_model && status === "failed" && <p class="note">{t("notCompleted")}</p>}
       {last && (ended.can_continue || ended.needs_setup) && (
         <div class="buttons start">
@@ -29,12 +33,19 @@ export function Ending({ ended, last }: { ended: TurnEnded; last: boolean }) {
             </button>
           )}
           <button type="button" onClick={() => send(t("continue"), { continues: true })}>
-            {t(ended.paused ? "handBack" : "continue")}
+            {t(ended.paused ? "handBack" : ended.routine ? "carryOn" : "continue")}
           </button>
         </div>
       )}
       <div class="afterword">
         {usage.model_calls > 0 && <small class="usage">{spent(usage)}</small>}
+        {from_model && last && status === "done" && (
+          <IconButton
+            icon="routine"
+            label={t("saveRoutine")}
+            onClick={() => update({ saving: ended.turn, saved: null })}
+          />
+        )}
         {from_model && (
           <IconButton
             icon="copy"

@@ -1,13 +1,15 @@
 // The session's event log, as a conversation.
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Answered, Logged, StepEnded, StepStarted } from "../shared/protocol";
+import type { Answered, Logged, Progress, StepEnded, StepStarted } from "../shared/protocol";
 import { AllSitesOffer } from "./AllSitesOffer";
 import { tell } from "./connection";
 import { Ending } from "./Ending";
 import { Icon, type IconName } from "./Icon";
+import { ListProgress } from "./ListProgress";
 import { Markdown } from "./Markdown";
 import { QuestionCard } from "./QuestionCard";
+import { SaveRoutine } from "./Routines";
 import type { Event, State } from "./state";
 import { fromHost, t } from "./words";
 
@@ -62,12 +64,13 @@ function Said({ text, files, unsent }: { text: string; files: string[]; unsent?:
 interface EntryProps {
   event: Event;
   /** The later event that ends a step or answers a question. */
-  outcome: StepEnded | Answered | undefined;
+  outcome: StepEnded | Answered | Progress | undefined;
+  items: State["items"][string] | undefined;
   /** A step that still runs, or the ending that can be continued. */
   live: boolean;
 }
 
-function draw({ event, outcome, live }: EntryProps) {
+function draw({ event, outcome, items, live }: EntryProps) {
   switch (event.kind) {
     case "turn_started":
     case "corrected":
@@ -80,6 +83,8 @@ function draw({ event, outcome, live }: EntryProps) {
       return <Step step={event} end={outcome as StepEnded} live={live} />;
     case "question":
       return <QuestionCard question={event} answered={outcome as Answered | undefined} />;
+    case "progress":
+      return <ListProgress progress={outcome as Progress} items={items} />;
     case "notice":
       return <p class="note">{fromHost(event.text)}</p>;
     case "turn_ended":
@@ -91,23 +96,37 @@ function draw({ event, outcome, live }: EntryProps) {
 
 /** A long chat is not drawn again for each new event. */
 const Entry = (props: EntryProps) =>
-  useMemo(() => draw(props), [props.event, props.outcome, props.live]);
+  useMemo(() => draw(props), [props.event, props.outcome, props.items, props.live]);
 
-function entries(log: Logged[], mayContinue: boolean) {
-  const outcomes = new Map<string, StepEnded | Answered>();
+function idOf(event: Event): string {
+  if (event.kind === "progress") return event.batch;
+  return event.kind === "step_started" ? event.call : event.kind === "question" ? event.id : "";
+}
+
+function entries(log: Logged[], items: State["items"], mayContinue: boolean) {
+  const outcomes = new Map<string, EntryProps["outcome"]>();
   for (const { event } of log) {
     if (event.kind === "step_ended") outcomes.set(event.call, event);
     if (event.kind === "answered") outcomes.set(event.id, event);
+    if (event.kind === "progress") outcomes.set(event.batch, event);
   }
   const lastBreak = log.findLastIndex(({ event }) => /^(turn_ended|corrected)$/.test(event.kind));
   const started = new Set<string>();
   return log.flatMap(({ event, sequence }, at) => {
-    const id = event.kind === "step_started" ? event.call : event.kind === "question" && event.id;
+    const id = idOf(event);
     // A step that is resumed after a restart starts twice, and shows once.
-    if (/^(step_ended|answered)$/.test(event.kind) || (id && started.has(id))) return [];
+    if (/^(step_ended|answered|recorded)$/.test(event.kind) || (id && started.has(id))) return [];
     if (id) started.add(id);
     const live = event.kind === "turn_ended" ? at === lastBreak && mayContinue : at > lastBreak;
-    return <Entry key={sequence} event={event} outcome={outcomes.get(id || "")} live={live} />;
+    return (
+      <Entry
+        key={sequence}
+        event={event}
+        outcome={outcomes.get(id)}
+        items={items[id]}
+        live={live}
+      />
+    );
   });
 }
 
@@ -146,8 +165,13 @@ export function Log({ state }: { state: State }) {
       listEarlier();
   };
   const mayContinue = state.kind === "chat" && !running && !outbox;
-  const shown = useMemo(() => entries(log, mayContinue), [log, mayContinue]);
-  const waiting = /^(step_started|question|answered)$/.test(log.at(-1)?.event.kind ?? "");
+  const shown = useMemo(
+    () => entries(log, state.items, mayContinue),
+    [log, state.items, mayContinue],
+  );
+  const waiting = /^(step_started|question|answered|progress|recorded)$/.test(
+    log.at(-1)?.event.kind ?? "",
+  );
   return (
     <div
       class="log"
@@ -164,6 +188,7 @@ export function Log({ state }: { state: State }) {
         </button>
       )}
       {shown}
+      {state.saving && <SaveRoutine state={state} turn={state.saving} />}
       {outbox && <Said text={outbox.text} files={outbox.files.map(({ name }) => name)} unsent />}
       {/* A screen reader gets the finished reply once, not every piece of it. */}
       {state.draft && (

@@ -69,7 +69,12 @@ function Permission({ question }: { question: Question }) {
             {t("allowFlow")}
           </button>
         )}
-        {topic === "action" && (
+        {question.items > 1 && (
+          <button type="button" onClick={allow("task")}>
+            {t("allowItems", question.items)}
+          </button>
+        )}
+        {topic === "action" && !question.items && (
           <>
             <button type="button" title={t("allowTimesAbout")} onClick={allow("task")}>
               {t("allowTimes")}

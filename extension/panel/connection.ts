@@ -20,6 +20,7 @@ let state: State = {
   offers: [],
   models: null,
   found: null,
+  routines: null,
 };
 let port: chrome.runtime.Port | null = null;
 let rerender = (_: State) => {};
@@ -68,7 +69,7 @@ export function showSession(session: string): void {
 }
 
 export function showScreen(screen: Screen): void {
-  update({ screen, refusal: state.outbox && state.refusal, saved: null });
+  update({ screen, refusal: state.outbox && state.refusal, saved: null, saving: null });
 }
 
 export function send(text: string, more: Partial<Send>): void {
@@ -82,7 +83,7 @@ export function send(text: string, more: Partial<Send>): void {
     continues: false,
     ...more,
   };
-  update({ outbox, refusal: null });
+  update({ outbox, refusal: null, saving: null, source: null });
   tell(outbox);
 }
 

@@ -1,5 +1,6 @@
 import type { FromPanel } from "../shared/ports";
 import type { State } from "./state";
+import { fromHost } from "./words";
 
 /** A handler for a form, which gets its values by name. */
 export const submitted =
@@ -15,7 +16,7 @@ export function Refused({ state, requests }: { state: State; requests: FromPanel
   if (!requests.some((request) => request === state.refusal?.request)) return null;
   return (
     <p class="error" role="alert">
-      {state.refusal?.text}
+      {fromHost(state.refusal?.text ?? "")}
     </p>
   );
 }

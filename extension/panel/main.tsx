@@ -3,14 +3,18 @@ import { useEffect } from "preact/hooks";
 import type { Overview } from "../shared/protocol";
 import { Composer } from "./Composer";
 import { connect, promptSession, showScreen, showSession, tell, usePanelState } from "./connection";
+import { Evidence } from "./Evidence";
+import { Refused } from "./forms";
 import { History } from "./History";
 import { IconButton } from "./Icon";
 import { LinkProblem } from "./LinkProblem";
 import { Log } from "./Log";
 import { ModelForm } from "./ModelForm";
 import { Preferences, Shortcut } from "./Preferences";
+import { DemoButton, Routines } from "./Routines";
 import { SiteSettings } from "./SiteSettings";
 import type { Screen, State } from "./state";
+import { Table } from "./Table";
 import { TabStrip } from "./TabStrip";
 import { language, t } from "./words";
 
@@ -53,6 +57,12 @@ function Header({ state, overview }: { state: State; overview: Overview }) {
             </span>
           </span>
           <IconButton
+            icon="routine"
+            label={t("routines")}
+            pressed={screen === "routines"}
+            onClick={toggle("routines")}
+          />
+          <IconButton
             icon="settings"
             label={t("settings")}
             pressed={screen === "settings"}
@@ -90,20 +100,32 @@ function Panel() {
       {firstRun && (
         <main class="sheet">
           <ModelForm state={state} overview={overview} />
+          <DemoButton />
+          <Refused state={state} requests={["run_routine"]} />
         </main>
       )}
+      {screen === "routines" && <Routines state={state} />}
       {screen === "settings" && (
         <main class="sheet">
           <ModelForm state={state} overview={overview} />
           <Preferences state={state} values={overview.preferences} />
           <SiteSettings state={state} overview={overview} />
           <Shortcut />
+          {overview.profile && (
+            <section class="listing">
+              <h2>{t("profile")}</h2>
+              <p class="note">{t("profileAbout")}</p>
+              <pre>--profile {overview.profile}</pre>
+            </section>
+          )}
         </main>
       )}
       {screen === "chats" && <History state={state} overview={overview} onPick={openChat} />}
       <main class="chat" hidden={screen !== "chat" || firstRun}>
         {strip && <TabStrip key={strip.session} strip={strip} />}
         <Log key={state.session} state={state} />
+        <Table key={`table ${state.session}`} state={state} />
+        {state.source && <Evidence state={state} source={state.source} />}
         {state.kind === "chat" && <Composer state={state} />}
       </main>
     </>

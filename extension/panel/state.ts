@@ -4,7 +4,18 @@ import type * as P from "../shared/protocol";
 
 export type Event = P.Logged["event"];
 
-export type Screen = "chat" | "chats" | "settings";
+export type Screen = "chat" | "chats" | "routines" | "settings";
+
+/** A citation or a cell that the user has asked about. */
+export interface Source {
+  receipt: string | null;
+  quote: string;
+  url: string | null;
+  seen: number | null;
+  values?: P.Row["values"];
+  field?: string;
+  doubt?: "unverifiedCell" | "unverifiedCitation" | "derived";
+}
 
 export interface State {
   screen: Screen;
@@ -30,6 +41,14 @@ export interface State {
   offers: P.Offer[];
   models: P.Models | null;
   found: P.Found | null;
+  tally: P.Tally;
+  /** The page of the table that shows. */
+  rows: P.Row[];
+  items: Record<string, P.Item[]>;
+  source: Source | null;
+  routines: P.RoutineSummary[] | null;
+  /** The turn that the user is saving as a routine. */
+  saving: string | null;
 }
 
 export const NO_SESSION = {
@@ -43,20 +62,33 @@ export const NO_SESSION = {
   outbox: null,
   refusal: null,
   readOnly: false,
+  tally: { rows: 0, unverified: 0, quarantined: 0 },
+  rows: [],
+  items: {},
+  source: null,
+  saving: null,
 } satisfies Partial<State>;
 
 function withEvents(state: State, logged: P.Logged[]): Partial<State> {
   const fresh = logged.filter(({ sequence }) => sequence > state.sequence);
   const follows = (fresh[0]?.sequence ?? 0) <= state.sequence + 1;
-  let { running, outbox } = state;
+  let { running, outbox, tally } = state;
   for (const { event } of fresh) {
     if (event.kind === "turn_started") running = event.turn;
     if (event.kind === "turn_ended") running = null;
+    if (event.kind === "recorded") tally = event.tally;
     if (running === outbox?.id || (event.kind === "corrected" && event.id === outbox?.id))
       outbox = null;
   }
   const log = [...(follows ? state.log : []), ...fresh];
-  return { log, sequence: fresh.at(-1)?.sequence ?? state.sequence, draft: "", running, outbox };
+  return {
+    log,
+    sequence: fresh.at(-1)?.sequence ?? state.sequence,
+    draft: "",
+    running,
+    outbox,
+    tally,
+  };
 }
 
 export function reduce(state: State, message: ToPanel | LinkState): Partial<State> {
@@ -78,6 +110,7 @@ export function reduce(state: State, message: ToPanel | LinkState): Partial<Stat
         readOnly: state.readOnly || message.read_only,
         ...withEvents(base, message.events),
         running: message.running,
+        tally: message.tally,
       };
     }
     case "earlier": {
@@ -100,6 +133,12 @@ export function reduce(state: State, message: ToPanel | LinkState): Partial<Stat
       return { models: message };
     case "found":
       return { found: message };
+    case "rows":
+      return { rows: message.rows };
+    case "items":
+      return { items: { ...state.items, [message.batch]: message.items } };
+    case "routines":
+      return { routines: message.routines };
     case "saved":
       return { saved: message, refusal: null };
     case "refusal":

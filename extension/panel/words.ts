@@ -21,7 +21,7 @@ function translate(line: string, depth: number): string {
   for (const { key, pattern } of depth < 2 ? SENTENCES : []) {
     const values = pattern.exec(line)?.slice(1);
     // A value after a label is a page's or the user's, and is shown as it is.
-    const nests = !/^host_(page|for|amounts|into|text)$/.test(key);
+    const nests = !/^host_(page|for|amounts|into|text|items)$/.test(key);
     if (values)
       return t(key, ...values.map((value) => (nests ? translate(value, depth + 1) : value)));
   }

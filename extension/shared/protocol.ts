@@ -8,6 +8,7 @@ export interface Protocol {
     | Resolve
     | Settle
     | AwaitText
+    | Highlight
     | Invalidate
     | Act
     | Travel
@@ -119,11 +120,11 @@ export interface AskPage {
   tab: string;
   frame: number;
   document: string;
-  request: Perceive | Resolve | Settle | AwaitText | Invalidate;
+  request: Perceive | Resolve | Settle | AwaitText | Highlight | Invalidate;
 }
 export interface Perceive {
   op: "perceive";
-  mode: "state" | "view" | "find" | "main" | "whole" | "log" | "boxes" | "selection";
+  mode: "state" | "view" | "find" | "main" | "whole" | "layout" | "log" | "boxes" | "selection";
   start: number | null;
   query: string;
   links: boolean;
@@ -165,6 +166,7 @@ export interface Spot {
   ref: number | null;
   name: string | null;
   role: string | null;
+  row: string | null;
   x: number | null;
   y: number | null;
 }
@@ -177,6 +179,11 @@ export interface AwaitText {
   text: string;
   gone: boolean;
   wait_ms: number;
+}
+export interface Highlight {
+  op: "highlight";
+  line: string;
+  nth: number;
 }
 export interface Invalidate {
   op: "invalidate";
@@ -274,6 +281,9 @@ export interface TellPanel {
     | Models
     | Found
     | Download
+    | Rows
+    | Items
+    | Routines
     | Saved
     | Refusal;
 }
@@ -287,6 +297,7 @@ export interface Overview {
   sites: SiteLevels;
   secrets: SecretName[];
   preferences: Preferences;
+  profile: string | null;
 }
 export interface ProviderInfo {
   prefix: string;
@@ -331,15 +342,32 @@ export interface Backlog {
   kind: "chat" | "run" | "mcp";
   known: boolean;
   read_only: boolean;
+  tally: Tally;
   running: string | null;
   events: Logged[];
+}
+export interface Tally {
+  rows: number;
+  unverified: number;
+  quarantined: number;
 }
 export interface Logged {
   type: "logged";
   session: string;
   sequence: number;
   event:
-    TurnStarted | Corrected | ModelSaid | Reasoned | StepStarted | StepEnded | Question | Answered | Notice | TurnEnded;
+    | TurnStarted
+    | Corrected
+    | ModelSaid
+    | Reasoned
+    | StepStarted
+    | StepEnded
+    | Recorded
+    | Progress
+    | Question
+    | Answered
+    | Notice
+    | TurnEnded;
 }
 export interface TurnStarted {
   kind: "turn_started";
@@ -376,6 +404,18 @@ export interface StepEnded {
   did: string[];
   detail: string;
 }
+export interface Recorded {
+  kind: "recorded";
+  tally: Tally;
+}
+export interface Progress {
+  kind: "progress";
+  batch: string;
+  total: number;
+  done: number;
+  failed: number;
+  unknown: number;
+}
 export interface Question {
   kind: "question";
   id: string;
@@ -383,6 +423,7 @@ export interface Question {
   title: string;
   details: string[];
   origins: string[];
+  items: number;
   options: string[];
 }
 export interface Answered {
@@ -404,7 +445,18 @@ export interface TurnEnded {
   paused: boolean;
   from_model: boolean;
   needs_setup: boolean;
+  citations: Citation[];
+  routine: string | null;
   usage: Usage;
+}
+export interface Citation {
+  mark: string;
+  receipt: string;
+  verified: boolean;
+  quote: string;
+  url: string;
+  title: string;
+  seen: number | null;
 }
 export interface Usage {
   model_calls: number;
@@ -476,9 +528,60 @@ export interface Download {
   type: "download";
   file: File;
 }
+export interface Rows {
+  type: "rows";
+  session: string;
+  skip: number;
+  rows: Row[];
+}
+export interface Row {
+  values: {
+    [k: string]: string | boolean | number | null;
+  };
+  unverified: string[];
+  derived: string[];
+  quotes: {
+    [k: string]: string;
+  };
+  url: string | null;
+  receipt: string | null;
+  seen: number | null;
+}
+export interface Items {
+  type: "items";
+  batch: string;
+  items: Item[];
+}
+/**
+ * One of a list that is worked through.
+ */
+export interface Item {
+  number: number;
+  values: {
+    [k: string]: string;
+  };
+  url: string | null;
+  state: "waiting" | "running" | "done" | "failed" | "unknown";
+  note: string;
+  lane: number;
+  attempt: number;
+}
+export interface Routines {
+  type: "routines";
+  routines: RoutineSummary[];
+}
+export interface RoutineSummary {
+  name: string;
+  description: string;
+  parameters: {
+    [k: string]: string;
+  };
+  problem: string | null;
+}
 export interface Saved {
   type: "saved";
   request: string;
+  text: string;
 }
 export interface Refusal {
   type: "refusal";
@@ -566,6 +669,14 @@ export interface PanelSaid {
     | Control
     | Answer
     | Reveal
+    | ShowEvidence
+    | RunRoutine
+    | ListRows
+    | ListItems
+    | ExportRows
+    | ListRoutines
+    | SaveRoutine
+    | DeleteRoutine
     | ConnectModel
     | ListModels
     | FindModels
@@ -623,6 +734,51 @@ export interface Answer {
 export interface Reveal {
   type: "reveal";
   tab: string;
+}
+/**
+ * For a cell, `values` is its row, which must still be one record on the page.
+ */
+export interface ShowEvidence {
+  type: "show_evidence";
+  receipt: string;
+  quote: string;
+  values: {
+    [k: string]: string | boolean | number | null;
+  };
+  field: string;
+}
+export interface RunRoutine {
+  type: "run_routine";
+  id: string;
+  name: string | null;
+  values: {
+    [k: string]: string;
+  };
+  rows: File | null;
+}
+export interface ListRows {
+  type: "list_rows";
+  skip: number;
+}
+export interface ListItems {
+  type: "list_items";
+  batch: string;
+}
+export interface ExportRows {
+  type: "export_rows";
+  format: "csv" | "xlsx" | "json";
+}
+export interface ListRoutines {
+  type: "list_routines";
+}
+export interface SaveRoutine {
+  type: "save_routine";
+  turn: string;
+  name: string;
+}
+export interface DeleteRoutine {
+  type: "delete_routine";
+  name: string;
 }
 export interface ConnectModel {
   type: "connect_model";
@@ -764,6 +920,7 @@ export interface PageAnswers {
   resolve: Target;
   settle: Effects;
   await_text: Nothing;
+  highlight: Nothing;
   invalidate: Nothing;
   act: Outcome;
   travel: Outcome;
@@ -777,6 +934,7 @@ export interface Perception {
   page: PageState;
   text: string;
   left_out: string;
+  layout: string;
   pdf: string | null;
 }
 export interface PageState {
@@ -807,6 +965,7 @@ export interface Target {
   ref: number;
   role: string;
   name: string;
+  row: string;
   locator: Locator;
   hints: string;
   activates: boolean;

@@ -42,6 +42,11 @@ class TurnSettings(Message):
     client_wait_seconds: float = Field(default=45, gt=0)
 
 
+class BulkSettings(Message):
+    tabs: int = Field(default=6, ge=1, le=50)
+    tabs_per_site: int = Field(default=6, ge=1, le=50)
+
+
 class HistorySettings(Message):
     keep_days: float | None = Field(default=None, gt=0)
 
@@ -56,6 +61,7 @@ class Settings(Message):
     sites: SiteLevels = Field(default_factory=SiteLevels)
     tabs: TabSettings = Field(default_factory=TabSettings)
     turns: TurnSettings = Field(default_factory=TurnSettings)
+    bulk: BulkSettings = Field(default_factory=BulkSettings)
     history: HistorySettings = Field(default_factory=HistorySettings)
 
 

@@ -175,7 +175,7 @@ def test_copying_fifty_invoices_asks_four_questions(browser, connect, site, mode
         browser.answer(client, button)
     prompt = browser.prompt(client.session)
     prompt.shows("Total: 100.40")
-    prompt.fill("[aria-label=Times]", "50")
+    prompt.fill("[aria-label=times]", "50")
     prompt.answer("For this task")
     assert running.result(150).ended.text == "Copied."
     assert [question.topic for question in client.questions] == ["site", "site", "flow", "action"]
@@ -207,7 +207,7 @@ def test_up_to_n_times_means_n_times_and_never_a_repeat(agent, browser, site):
         return agent.begin("act", steps=[type_in("Item", item), click("Place order")])
 
     first = order("a")
-    browser.prompt(agent.session).fill("[aria-label=Times]", "2")
+    browser.prompt(agent.session).fill("[aria-label=times]", "2")
     browser.answer(agent, "For this task")
     first.result()
     again = order("a")

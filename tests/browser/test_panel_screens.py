@@ -219,3 +219,13 @@ def test_the_keyboard_shortcut_opens_the_panel(launch, display):
     keys = ["xdotool", "mousemove", "600", "400", "click", "1", "key", "alt+shift+k"]
     subprocess.run(keys, env={"DISPLAY": display, "PATH": "/usr/bin:/bin"}, check=True)
     assert until(lambda: browser.devtools.targets("page", PANEL))
+
+
+def test_the_first_screen_offers_the_demo_with_no_model(launch):
+    browser = launch()
+    panel = browser.open_panel()
+    panel.click("button", "See a demo")
+    panel.shows("Rows: 7 · all verified", 40)
+    panel.shows("Reserved for Demo customer")
+    (group,) = browser.titled("✅ Tabwitness")
+    assert len(browser.tabs(groupId=group["id"])) == 2

@@ -75,7 +75,7 @@ class Campaign:
     def finish(self, note):
         """Returns whether the turn finished with no help."""
         until(lambda: self.panel.texts(".question, .ending"), 60)
-        helped = self.panel.texts(".ending") != ["Ordered."]
+        helped = self.panel.texts(".ending > :first-child") != ["Ordered."]
         if helped:
             print(f"\n{note} needed the user:\n{self.panel.text}", file=sys.stderr)
         self.counts["duplicates"] += self.orders(note) > 1

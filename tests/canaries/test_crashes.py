@@ -87,7 +87,7 @@ def test_a_chat_orders_once(chat, browser, site, model, fault, moment, kind):
     else:
         # An evicted worker's successor may still catch the form's page before it goes.
         assert not is_in_doubt(fault, moment, kind) or fault == "evict_worker"
-        assert panel.texts(".ending") == ["Ordered."]
+        assert panel.texts(".ending > :first-child") == ["Ordered."]
         assert "You are resuming" in model.conversations[-1].text
         expected = 1
     assert [order.form for order in site.received("/order")] == [{"note": "gift"}] * expected

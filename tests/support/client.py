@@ -61,7 +61,7 @@ class Client:
             }
             | choosing
         )
-        return start(self.host.request(RunTask, text=task, url=url, model=choice))
+        return start(self.host.request(RunTask, text=task, url=url, how=choice))
 
     def task(self, *arguments, **options):
         reply = self.begin_task(*arguments, **options).result(170)

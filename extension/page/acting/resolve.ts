@@ -2,7 +2,7 @@
 import type { Gesture, Resolve, Target } from "../../shared/protocol";
 import { isCardField, isPassword, isSecret, learnListeners, nameOf, roleOf } from "../controls";
 import { clip, focused, is, lineage } from "../dom";
-import { locatorOf } from "../locator";
+import { locatorOf, rowName } from "../locator";
 import { controlRef, placeRef } from "../refs";
 import { isCaptcha, pageState } from "../signs";
 import { formOfTool, refreshTools, toolFor } from "../webmcp";
@@ -62,7 +62,7 @@ function digest(text: string): string {
   return `${(hash >>> 0).toString(36)}.${text.length}`;
 }
 
-type Facts = Omit<Target, "page" | "ref" | "role" | "name" | "strayed">;
+type Facts = Omit<Target, "page" | "ref" | "role" | "name" | "row" | "strayed">;
 
 export function factsOf(element: Element, gesture: Gesture): Facts {
   const active = activates(element, gesture);
@@ -139,6 +139,7 @@ export async function resolve({ gesture }: Resolve): Promise<Target> {
       ref: placeRef(document.documentElement),
       role: facts.locator.role,
       name: facts.locator.name,
+      row: "",
       ...facts,
       ...rest(),
     };
@@ -149,5 +150,12 @@ export async function resolve({ gesture }: Resolve): Promise<Target> {
   const role = roleOf(element);
   const name = role ? nameOf(element) : (gesture.at.name ?? "");
   const ref = gesture.at.ref ?? (role ? controlRef(element, role, name) : placeRef(element));
-  return { ref, role: role ?? (name && "text"), name, ...factsOf(element, gesture), ...rest() };
+  return {
+    ref,
+    role: role ?? (name && "text"),
+    name,
+    row: role ? rowName(element) : "",
+    ...factsOf(element, gesture),
+    ...rest(),
+  };
 }

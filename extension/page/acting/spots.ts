@@ -3,6 +3,7 @@ import { Failure } from "../../shared/failure";
 import type { Spot } from "../../shared/protocol";
 import { nameOf } from "../controls";
 import { elementAt, quote } from "../dom";
+import { isInRow, withoutAmounts } from "../locator";
 import { elementOf } from "../refs";
 import { fold } from "../seeing/find";
 import { wordsOf } from "../seeing/render";
@@ -19,7 +20,7 @@ function holdersOfText(lines: Line[], wanted: string): Element[] {
     );
 }
 
-function named(name: string, role: string | null): Element {
+function named(name: string, role: string | null, row: string | null): Element {
   const lines = walk(document.documentElement);
   const controls = lines
     .flatMap((line) => line.parts)
@@ -30,31 +31,38 @@ function named(name: string, role: string | null): Element {
   const ways = [
     () => matching(String),
     () => matching(loosely),
+    () =>
+      row === null || !withoutAmounts(name)
+        ? []
+        : matching((text) => loosely(withoutAmounts(text))),
     () => (role ? [] : holdersOfText(lines, fold(name))),
   ];
+  const where = row ? ` in the row of ${quote(row)}` : "";
   for (const way of ways) {
-    const found = way();
+    const found = way().filter((element) => !row || isInRow(element, row));
     // A control and its wrapper often share a name.
     const [only, ...others] = found.filter(
       (outer) => !found.slice(0, 50).some((inner) => inner !== outer && outer.contains(inner)),
     );
-    if (others.length)
+    // A list's Next is often both above and below it.
+    const address = row !== null && only instanceof HTMLAnchorElement && !only.hash && only.href;
+    if (others.some((other) => (other as HTMLAnchorElement).href !== address))
       throw new Failure(
         "ambiguous",
-        `${others.length + 1} things are named ${quote(name)}. Give a ref.`,
+        `${others.length + 1} things are named ${quote(name)}${where}.${row === null ? " Give a ref." : ""}`,
       );
     if (only) return only;
   }
   throw new Failure(
     "target_missing",
-    `No ${role ?? "control"} is named ${quote(name)}. Use find or take_snapshot.`,
+    `No ${role ?? "control"} is named ${quote(name)}${where}.${row === null ? " Use find or take_snapshot." : ""}`,
   );
 }
 
 /** Null for a spot that names nothing. */
-export function elementAtSpot({ ref, name, role, x, y }: Spot): Element | null {
+export function elementAtSpot({ ref, name, role, row, x, y }: Spot): Element | null {
   if (ref !== null) return elementOf(ref);
-  if (name !== null) return named(name, role);
+  if (name !== null) return named(name, role, row);
   if (x === null || y === null) return null;
   const element = elementAt(x, y);
   if (element && element.localName !== "iframe") return element;

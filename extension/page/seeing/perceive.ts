@@ -11,7 +11,7 @@ import { pause } from "../waiting";
 import { listTools, refreshTools } from "../webmcp";
 import { boxes } from "./boxes";
 import { find, fold } from "./find";
-import { mainContent, pdfContent, wholePage } from "./reading";
+import { mainContent, pdfContent, wholeLayout, wholePage } from "./reading";
 import { tokensIn, wordsOf } from "./render";
 import { type Seen, selectedText, view } from "./view";
 import { walk } from "./walk";
@@ -29,6 +29,7 @@ async function viewWithTools(request: Perceive): Promise<Seen> {
   const blank = !seen.text && document.hidden && window === top;
   return {
     text: [seen.text, ...tools].join("\n").trim(),
+    layout: seen.layout,
     left_out: blank ? `The page shows nothing. ${NEEDS_SHOWING}` : seen.left_out,
   };
 }
@@ -50,6 +51,8 @@ function look(request: Perceive): Seen | Promise<Seen> {
       return mainContent(request.links);
     case "selection":
       return { text: selectedText(), left_out: "" };
+    case "layout":
+      return wholeLayout();
     case "whole":
       return wholePage(request.links);
     default:
@@ -59,16 +62,21 @@ function look(request: Perceive): Seen | Promise<Seen> {
 
 export async function perceive(request: Perceive): Promise<Perception> {
   const notes = request.wait_ms ? await awaitLoad(request.wait_ms) : "";
-  if (request.mode === "state") return { text: "", left_out: notes, pdf: null, page: pageState() };
+  if (request.mode === "state")
+    return { text: "", layout: "", left_out: notes, pdf: null, page: pageState() };
   const token = currentToken();
   const isPdf =
     document.contentType === "application/pdf" && !/^(log|boxes|selection)$/.test(request.mode);
   const pdf = isPdf ? await pdfContent() : null;
-  const { text, left_out } = isPdf ? { text: "", left_out: "" } : await look(request);
+  const {
+    text,
+    left_out,
+    layout = "",
+  }: Seen = isPdf ? { text: "", left_out: "" } : await look(request);
   const page = pageState();
   if (page.token !== token)
     throw new Failure("generation_changed", "The page changed as it was read.");
-  return { text, left_out: [left_out, notes].filter(Boolean).join("\n"), pdf, page };
+  return { text, layout, left_out: [left_out, notes].filter(Boolean).join("\n"), pdf, page };
 }
 
 export async function awaitText({ text, gone, wait_ms }: AwaitText): Promise<void> {

@@ -1,12 +1,15 @@
 // The whole of a page, or its main content, however long.
 import { Failure } from "../../shared/failure";
 import { isShown } from "../dom";
+import { layoutOf } from "./layout";
 import { renderLine, renderMarkdown } from "./render";
 import type { Seen } from "./view";
 import { scrollThrough, virtualLists } from "./virtual";
 import { type Line, type WalkOptions, walk } from "./walk";
 
 const MOST_CHARS = 8_000_000;
+/** Past this, the layout is made only when it is asked for, since it would slow every read. */
+const MOST_LINES_LAID_OUT = 1500;
 const LARGEST_PDF_MIB = 30;
 const NAVIGATION = "nav,[role=navigation],[role=search]";
 const SURROUNDINGS = `${NAVIGATION},aside,[role=complementary],[role=banner],[role=contentinfo],:is(header,footer):not(:is(article,section) *)`;
@@ -14,9 +17,15 @@ const SURROUNDINGS = `${NAVIGATION},aside,[role=complementary],[role=banner],[ro
 async function read(
   root: Element,
   options: WalkOptions,
-  render: (lines: Line[]) => string,
+  asText: (lines: Line[]) => string,
+  mostLaidOut = MOST_LINES_LAID_OUT,
 ): Promise<Seen> {
   const lines = walk(root, { ...options, chars: MOST_CHARS });
+  const layouts: string[] = [];
+  const render = (some: Line[]) => {
+    if (lines.length <= mostLaidOut) layouts.push(layoutOf(some));
+    return asText(some);
+  };
   const [list] = virtualLists(lines);
   const inList = ({ node }: Line) => list?.contains(node) === true;
   const pieces = [render(list ? lines.slice(0, lines.findIndex(inList)) : lines)];
@@ -33,7 +42,11 @@ async function read(
       `The page has over ${MOST_CHARS} characters. Use find or take_snapshot.`,
     );
   }
-  return { text, left_out: complete ? "" : "A list was too long to scroll through to its end." };
+  return {
+    text,
+    layout: layouts.join("\n"),
+    left_out: complete ? "" : "A list was too long to scroll through to its end.",
+  };
 }
 
 export async function mainContent(links: boolean): Promise<Seen> {
@@ -44,6 +57,15 @@ export async function mainContent(links: boolean): Promise<Seen> {
   const seen = await (main && !second ? prose(main, NAVIGATION) : prose(root, SURROUNDINGS));
   return seen.text ? seen : prose(root, "");
 }
+
+/** All the words, for checking values against. */
+export const wholeLayout = (): Promise<Seen> =>
+  read(
+    document.documentElement,
+    { prose: true },
+    (lines) => renderMarkdown(lines, false),
+    Infinity,
+  );
 
 export function wholePage(links: boolean): Promise<Seen> {
   const render = (lines: Line[]) =>

@@ -14,6 +14,7 @@ import {
   tidy,
 } from "../dom";
 import { mark, nodeOf, placeRef } from "../refs";
+import { layoutOf } from "./layout";
 import { type Detail, renderLine, tokensIn, wordsOf } from "./render";
 import { virtualLists } from "./virtual";
 import { coverAt } from "./visibility";
@@ -22,6 +23,7 @@ import { boxOf, type Line, walk } from "./walk";
 export interface Seen {
   text: string;
   left_out: string;
+  layout?: string;
 }
 
 const REACH_SCREENS = 3;
@@ -150,7 +152,8 @@ function aroundScreen(budget: number, detail: Detail): Seen {
     const how = next ? `${cursorAt(next)}; ` : "";
     notes.push(`More: ${screensLeftOut()}. ${how}find and read_page reach all.${headings}`);
   }
-  return { text, left_out: notes.join("\n") };
+  const layout = layoutOf(lines.filter((line) => shown.has(line)));
+  return { text, layout, left_out: notes.join("\n") };
 }
 
 function onwardFrom(start: Node, budget: number, detail: Detail): Seen {
@@ -159,6 +162,7 @@ function onwardFrom(start: Node, budget: number, detail: Detail): Seen {
   const next = lines.find((line) => !shown.has(line));
   return {
     text: [...shown.values()].filter(Boolean).join("\n"),
+    layout: layoutOf([...shown.keys()]),
     left_out: next ? `More: ${cursorAt(next)}.` : "End of the page.",
   };
 }

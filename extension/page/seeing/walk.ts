@@ -22,6 +22,10 @@ export interface Control {
 export interface Line {
   parts: (string | Control)[];
   texts: Text[];
+  /** Where each part came from, but for the spaces that we put in. */
+  sources: Node[];
+  /** The element that it is a line of. */
+  block: Element;
   /** The first thing in it. */
   node: Node;
   /** `skipped` stands for a stretch of the page that was out of reach. */
@@ -44,6 +48,7 @@ export interface WalkOptions {
 }
 
 interface Context {
+  block: Element;
   kind: Line["kind"];
   backdrop: string | null;
   scroller: DOMRect | null;
@@ -126,6 +131,8 @@ class Walker {
       this.line = {
         parts: [],
         texts: [],
+        sources: [],
+        block: context.block,
         node,
         kind: context.kind,
         distance,
@@ -133,14 +140,15 @@ class Walker {
       };
       this.lines.push(this.line);
     }
+    this.line.sources[this.line.parts.length] = node;
     this.line.parts.push(part);
     if (node instanceof Text) this.line.texts.push(node);
     this.chars += typeof part === "string" ? part.length : 20;
   }
 
-  private whole(kind: Line["kind"], node: Node, distance: number, { fixed }: Context): void {
+  private whole(kind: Line["kind"], node: Node, distance: number, { fixed, block }: Context): void {
     this.line = null;
-    this.lines.push({ parts: [], texts: [], node, kind, distance, fixed });
+    this.lines.push({ parts: [], texts: [], sources: [], block, node, kind, distance, fixed });
   }
 
   private breakLine(context: Context): void {
@@ -204,6 +212,7 @@ class Walker {
     const context = { ...outer, backdrop: backdropOf(style, outer.backdrop) };
     if (!inline) {
       this.breakLine(outer);
+      if (!outer.joined) context.block = element;
       const kind = outer.joined ? null : kindOf(element);
       if (kind) Object.assign(context, { kind, joined: isOneLine(element, kind) });
       if (style.position === "fixed") Object.assign(context, { fixed: true, scroller: null });
@@ -311,6 +320,7 @@ export function walk(root: Element, options: WalkOptions = {}): Line[] {
   }
   const walker = new Walker(options);
   walker.visit(root, {
+    block: root,
     kind: "text",
     backdrop,
     scroller: null,

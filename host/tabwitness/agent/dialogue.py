@@ -12,11 +12,12 @@ from tabwitness.agent.folding import BYTES_PER_TOKEN
 from tabwitness.agent.transcript import Transcript
 from tabwitness.browser import journal
 from tabwitness.browser.session import Caller, Session
-from tabwitness.protocol.client import ModelChoice, ToolReply
+from tabwitness.protocol.client import ModelChoice
 from tabwitness.protocol.errors import ModelError, TooMuch
 from tabwitness.protocol.events import ModelSaid, Reasoned, StepStarted
 from tabwitness.protocol.panel import Draft
 from tabwitness.store.records import JournalEntry, Told, ToolCall, ToolResult
+from tabwitness.tools import bulk
 from tabwitness.tools.conversing import ask_user, task_complete
 from tabwitness.tools.registry import Tools, run_tool, summarise, validate
 from tabwitness.tools.replies import lines
@@ -60,12 +61,7 @@ def _drafting(session: Session) -> Iterator[Callable[[str], None]]:
 
 
 def _outcomes(entries: list[JournalEntry]) -> list[str]:
-    return [
-        journal.account(entry)
-        for entry in entries
-        if entry.state == "unknown"
-        or (entry.state == "ran" and (entry.consequential or entry.wrote))
-    ]
+    return [journal.account(entry) for entry in entries if entry.may_have_changed_something]
 
 
 async def close_unanswered(session: Session, transcript: Transcript) -> list[str]:
@@ -74,7 +70,11 @@ async def close_unanswered(session: Session, transcript: Transcript) -> list[str
     for call_id, call in transcript.unanswered():
         entries = await journal.entries_of(session, call_id)
         doubts += [journal.account(entry) for entry in entries if entry.state == "unknown"]
-        text = lines("The task was interrupted here.", *map(journal.account, entries))
+        batches = session.store.batches.where("session=?", session.id)
+        lists = [
+            bulk.account(bulk.load_batch(session, each)) for each in batches if each.call == call_id
+        ]
+        text = lines("The task was interrupted here.", *map(journal.account, entries), *lists)
         transcript.append(
             ToolResult(call=call, text=text, is_error=True, outcomes=_outcomes(entries))
         )
@@ -107,7 +107,12 @@ class Dialogue:
         tools = [(tool.description, tool.schema()) for tool in self._offered(connection).values()]
         reply_tokens = min(2000, connection.context_tokens // 8)
         fixed = len(self.transcript.instructions.encode()) + len(json.dumps(tools))
-        room = (connection.context_tokens - reply_tokens) * BYTES_PER_TOKEN - fixed
+        tokens = (
+            connection.context_tokens
+            if self.watched
+            else min(connection.context_tokens, SMALL_CONTEXT_TOKENS)
+        )
+        room = (tokens - reply_tokens) * BYTES_PER_TOKEN - fixed
         self.caller.room = room // 2
         return room
 
@@ -121,7 +126,15 @@ class Dialogue:
         entries = await journal.entries_of(self.session, call_id)
         if shown:
             report_step(self.session, call_id, reply, entries)
-        return _result(call, reply, _outcomes(entries))
+        # A list's actions are its items', so its own account stands for them.
+        listed = [reply.text.partition("\n")[0]] if call.name == "for_each" else []
+        return ToolResult(
+            call=call,
+            text=reply.text,
+            is_error=reply.is_error,
+            jpeg=reply.jpeg,
+            outcomes=_outcomes(entries) + listed,
+        )
 
     async def _complete(self) -> "Completion":
         connection, tries = await connect(self.choice), 0
@@ -215,9 +228,3 @@ class Dialogue:
         if not success and self._left_for_user():
             return Ending("needs_user", answer, from_model=True, can_continue=True)
         return Ending("failed" if success is False else "done", answer, from_model=True)
-
-
-def _result(call: ToolCall, reply: ToolReply, outcomes: list[str]) -> ToolResult:
-    return ToolResult(
-        call=call, text=reply.text, is_error=reply.is_error, jpeg=reply.jpeg, outcomes=outcomes
-    )

@@ -13,6 +13,7 @@ PICTURE_BYTES = 1500 * BYTES_PER_TOKEN
 # The fence, the ids and the wire format's own words.
 ITEM_BYTES = 130
 LONGEST_OLD_MESSAGE = 1000
+MOST_ROWS_SHOWN = 200
 
 
 def size_of(item: TranscriptItem) -> int:
@@ -69,6 +70,20 @@ def _section(title: str, entries: list[str]) -> str:
     return lines(f"{title}:", *entries) if entries else ""
 
 
+def _rows(session: Session, most_bytes: int) -> str:
+    count = session.store.rows.count(session.id)
+    rows = [each.row for each in session.store.rows.after(session.id, count - MOST_ROWS_SHOWN)]
+    texts = (
+        f"{row.receipt} "
+        f"{json.dumps(row.values, ensure_ascii=False)}{' (unverified)' * bool(row.unverified)}"
+        for row in rows
+    )
+    return _section(
+        f"The user's table keeps all {count} rows that you recorded. The last",
+        latest(texts, most_bytes) or ["…"] * bool(count),
+    )
+
+
 def fold(before: Fold, items: list[TranscriptItem], room: int, session: Session | None) -> Fold:
     """With no `session`, as for a sub-task, its notes are left out."""
     folded = before.model_copy(deep=True, update={"count": before.count + len(items)})
@@ -91,6 +106,7 @@ def fold(before: Fold, items: list[TranscriptItem], room: int, session: Session 
         ),
         page=lines(
             _section("Your notes", session.record.notes if session else []),
+            _rows(session, room // 10) if session else "",
             _section(f"Actions that were sent{more}", folded.outcomes),
             _section("Your last steps before those that follow", folded.steps),
         ),

@@ -3,6 +3,7 @@
 from tabwitness.agent import briefing
 from tabwitness.agent.connections import connect
 from tabwitness.agent.dialogue import Dialogue, close_unanswered
+from tabwitness.agent.for_each import for_each_tool
 from tabwitness.agent.transcript import Transcript
 from tabwitness.browser import journal, tabs
 from tabwitness.browser.session import Session
@@ -23,7 +24,8 @@ class Loop(Work):
         super().__init__(session, turn)
         self.caller, self.choice = session.caller, choice
         self.transcript = Transcript(session)
-        self.dialogue = Dialogue(self, self.caller, self.transcript, LOOP_TOOLS, choice)
+        tools = LOOP_TOOLS | by_name(for_each_tool(self, choice, self.over_budget))
+        self.dialogue = Dialogue(self, self.caller, self.transcript, tools, choice)
 
     async def run(self, interruption: str | None) -> Ending:
         turn, dialogue = self.turn, self.dialogue

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tabwitness.browser.journal import reconcile
+from tabwitness.browser.journal import entries_under, reconcile
 from tabwitness.browser.questions import ask
 from tabwitness.browser.session import Caller
 from tabwitness.policy.consequence import is_consequential
@@ -59,6 +59,31 @@ def _details(address: Address, target: Target) -> list[str]:
     ]
 
 
+async def _ask_in_batch(caller: Caller, question: Question, key: str, action: object) -> str:
+    """One answer can cover the same control on the same site, once for each listed item."""
+    session, batch, item = caller.session, caller.batch, caller.item
+    assert batch and item
+    wide_key = digest(batch.record.id, action) if action else None
+    granted = {
+        each.question.id
+        for each in session.store.questions.where("session=? AND key=?", session.id, wide_key)
+    }
+    if any(
+        e.grant in granted and e.state != "not_sent"
+        for e in await entries_under(session, batch.thread(item))
+    ):
+        wide_key = None
+    async with batch.asking:
+        if wide_key:
+            left = batch.unfinished()
+            more = f" and {len(left) - MOST_VALUES_SHOWN} more" * (len(left) > MOST_VALUES_SHOWN)
+            question.items = len(left)
+            question.details.append(
+                f"Items: {'; '.join(each.label for each in left[:MOST_VALUES_SHOWN])}{more}"
+            )
+        return await ask(caller, question, key, wide_key=wide_key)
+
+
 async def approve(
     caller: Caller, address: Address, level: Level, target: Target, gesture: Gesture, summary: str
 ) -> Approval:
@@ -79,8 +104,14 @@ async def approve(
     )
     key = digest(address.origin, identity, target.seal, gesture.confirm, gesture.text, reason)
     control = target.locator.role, target.locator.name, gesture.verb == "upload"
-    wide_key = None if reason else digest(address.origin, address.path, control)
-    return Approval(identity, consequential, await ask(caller, question, key, wide_key=wide_key))
+    if caller.batch:
+        grant = await _ask_in_batch(
+            caller, question, key, None if reason else (address.origin, control)
+        )
+    else:
+        wide_key = None if reason else digest(address.origin, address.path, control)
+        grant = await ask(caller, question, key, wide_key=wide_key)
+    return Approval(identity, consequential, grant)
 
 
 async def approve_resending(caller: Caller, address: Address, document: str) -> str | None:

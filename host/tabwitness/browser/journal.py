@@ -23,6 +23,8 @@ def new_entry(caller: Caller, step: str, summary: str, tab_key: str | None = Non
         call=caller.call,
         step=step,
         summary=summary,
+        turn=caller.turn,
+        began=time.time(),
         browser_run=caller.session.browser.hello.browser_run,
         tab=tab_key,
     )
@@ -75,6 +77,13 @@ async def entries_of(session: Session, call: str) -> list[JournalEntry]:
     entries = session.store.journal.where("session=? AND call=? ORDER BY rowid", session.id, call)
     latest = {entry.step: entry for entry in entries}
     return [await reconcile(session, entry) for entry in latest.values()]
+
+
+async def entries_under(session: Session, thread: str) -> list[JournalEntry]:
+    """Of all the calls whose ids start with this one and a space."""
+    clause = "session=? AND call>? AND call<? ORDER BY rowid"
+    entries = session.store.journal.where(clause, session.id, f"{thread} ", f"{thread}!")
+    return [await reconcile(session, entry) for entry in entries]
 
 
 def account(entry: JournalEntry) -> str:

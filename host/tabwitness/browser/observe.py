@@ -94,6 +94,8 @@ class _Reading:
         if perception.pdf is not None:
             perception = await _with_pdf_text(perception, request)
             perception.text = self.caller.session.browser.secrets.scrub(perception.text)
+        if perception.layout:
+            self.attempt.receipt.layout += f"{perception.layout}\n"
         text = publish(perception.text, generation, page.ref_count)
         if (site := site_of(address)) != site_of(self.reached.address):
             framed = self.attempt.receipt.framed

@@ -55,8 +55,10 @@ def answer(session: Session, given: Answer) -> None:
             save_site(record.site, "allow")
             # The settings allow it now, and taking it out of them must end that.
             record.site = None
-        if given.allow and given.scope == "task" and record.wide_key:
-            record.key, record.uses_left = record.wide_key, given.times
+        # For a list, a no covers every item too, or it would be asked once for each.
+        items = record.question.items
+        if record.wide_key and (given.scope == "task" if given.allow else items):
+            record.key, record.uses_left = record.wide_key, items or given.times
         if record.question.topic == "ask":
             record.reply = session.browser.secrets.scrub(given.text)
         _conclude(session, record, "allowed" if given.allow else "denied")

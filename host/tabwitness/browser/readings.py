@@ -4,13 +4,12 @@ import re
 from collections import defaultdict
 
 from tabwitness.policy.flow import essence
+from tabwitness.policy.layout import OUR_WORDS
 from tabwitness.policy.sites import site_of
 from tabwitness.protocol.addresses import web_address
 from tabwitness.store.store import Store
 
 ADDRESS = re.compile(r"https?://[^\s<>\"]+")
-# What a view adds to the words of a page.
-OUR_WORDS = re.compile(r"\[e\d+\]|^ *e\d+:|\b[a-z]+[ =](?=\")", re.MULTILINE)
 
 
 class Readings:

@@ -57,7 +57,7 @@ class Attempt:
         last = (receipt.resolved or receipt.requested).generation
         if last and last.document != tab.member.document:
             receipt.navigations.append(tab.member.document)
-        receipt.resolved = Place(tab=tab.id, generation=tab.generation)
+        receipt.resolved = Place(tab=tab.id, generation=tab.generation, key=tab.member.key)
         receipt.url = tab.member.url
 
     def observe(self, generation: Generation) -> None:
@@ -70,7 +70,7 @@ class Attempt:
     def _store(self, verdict: Verdict, result: str) -> str:
         receipt, session = self.receipt, self.caller.session
         receipt.verdict, receipt.handler_result, receipt.ended = verdict, result, time.time()
-        name = f"r{session.store.receipts.append(session.id, receipt)}"
+        name = f"r{session.store.save_receipt(receipt)}"
         if not session.record.incognito:
             address = web_address(receipt.url)
             origin = address.origin if address else "-"
@@ -89,6 +89,7 @@ class Attempt:
         if self.receipt.ended or error is None:
             return
         self.receipt.text, self.receipt.title, self.receipt.framed = "", "", {}
+        self.receipt.layout = ""
         if not isinstance(error, Failure):
             self._store("unknown", type(error).__name__)
         elif error.code != "store_failed":

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from tabwitness.browser.batch import Batch
 from tabwitness.browser.link import Browser
 from tabwitness.browser.readings import Readings
 from tabwitness.browser.refs import Refs
@@ -16,6 +17,7 @@ from tabwitness.protocol.commands import Declare, ListTabs
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.events import Event, Logged
 from tabwitness.protocol.panel import Draft, Pill, Strip, Unstored
+from tabwitness.protocol.rows import Item
 from tabwitness.protocol.sites import Level
 from tabwitness.protocol.tabs import Generation, Roster
 from tabwitness.store.records import Attachment, QuestionRecord, SessionRecord
@@ -152,6 +154,9 @@ class Caller:
     session: Session
     name: str
     turn: str | None = None
+    # The list that it works through with others, and its item now.
+    batch: Batch | None = None
+    item: Item | None = None
     # The most characters that its model can take in one reply. A client sets its own limits.
     room: int | None = None
     # The running call. Its id is the same when it is sent again after a restart.

@@ -15,6 +15,7 @@ from tabwitness.browser.reach import (
     witness,
 )
 from tabwitness.browser.receipts import Attempt
+from tabwitness.browser.secrets import PLACEHOLDER
 from tabwitness.browser.session import Caller
 from tabwitness.browser.targets import Step, resolve
 from tabwitness.policy.consequence import is_paging, posts_form
@@ -23,8 +24,8 @@ from tabwitness.policy.walls import Wall, wall_of
 from tabwitness.protocol.addresses import web_address
 from tabwitness.protocol.commands import Operate
 from tabwitness.protocol.errors import Failure
-from tabwitness.protocol.page import Act, AwaitText, Effects, Gesture, Settle, Target
-from tabwitness.store.records import JournalEntry
+from tabwitness.protocol.page import Act, AwaitText, Effects, Gesture, Settle, Spot, Target
+from tabwitness.store.records import Doing, JournalEntry
 
 SETTLE_MS = 5000
 WAIT_MS = 15_000
@@ -44,6 +45,18 @@ def _summary(target: Target, gesture: Gesture) -> str:
         "page_tool": f"Call {control}",
         "press": f"Press {text} in {control}",
     }.get(gesture.verb, f"{gesture.verb.replace('_', '-').capitalize()} {control}")
+
+
+def _doing(target: Target, gesture: Gesture) -> Doing:
+    role = None if target.role in ("", "text") else target.role
+    at = Spot(name=target.name, role=role, row=target.row) if target.role else Spot()
+    # A point is kept as it is, which says that it cannot be replayed.
+    at = (
+        gesture.at if gesture.verb == "page_tool" or (gesture.at.x is not None and not role) else at
+    )
+    secret = target.secret and gesture.verb == "type" and not PLACEHOLDER.fullmatch(gesture.text)
+    text = "" if secret else gesture.text
+    return Doing(gesture=gesture.model_copy(update={"at": at, "text": text}), secret=secret)
 
 
 def _entered(gesture: Gesture, target: Target) -> list[str]:
@@ -95,6 +108,7 @@ async def _prepare(attempt: Attempt, step: Step) -> tuple[Reached, JournalEntry,
     entry = journal.new_entry(caller, step.id, summary, tab.member.key)
     entry.frame, entry.instance, entry.url = where.frame, target.page.instance, target.page.url
     entry.locator, entry.identity, entry.grant = target.locator, approval.identity, approval.grant
+    entry.doing = _doing(target, gesture)
     entry.consequential = approval.consequential
     entry.form_method = target.submits.method if target.submits else None
     # Until the page has been seen to settle, anything that was pressed may have written.

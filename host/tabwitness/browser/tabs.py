@@ -7,6 +7,7 @@ from typing import Literal
 
 from tabwitness.browser import journal
 from tabwitness.browser.approval import approve_resending
+from tabwitness.browser.crossing import admit_address
 from tabwitness.browser.guard import admit, await_hand_back
 from tabwitness.browser.reach import ABORTED, LOAD_MS, ask_page
 from tabwitness.browser.receipts import Attempt
@@ -39,6 +40,7 @@ async def open_tab(caller: Caller, step: str, address: Address) -> str:
         require_room(session)
         await admit(caller, address)
         entry = journal.new_entry(caller, step, f"Open a tab on {address.host}")
+        entry.going_to = address.url
         outcome = await journal.perform(caller, entry, OpenTab(url=address.url))
     key = journal.require_success(outcome).tab
     assert key
@@ -57,6 +59,7 @@ async def _on_tab(
         attempt.observe(tab.generation)
         entry = journal.new_entry(caller, step, summary, tab.member.key)
         entry.grant = grant
+        entry.going_to = deed.url if isinstance(deed, Load) else getattr(deed, "to", None)
         journal.require_success(await journal.perform(caller, entry, deed, attempt.mint))
 
 
@@ -67,6 +70,20 @@ async def load(
         await admit(caller, address)
         deed = Load(tab=tab.member.key, url=address.url, confirm=confirm)
         await _on_tab(caller, step, f"Go to {address.host}", tab, deed)
+
+
+async def go_to(caller: Caller, address: Address, *, confirm: bool, new_tab: bool) -> str:
+    """Loads it in the focused tab, or in a new one that takes the focus."""
+    await admit_address(caller, address)
+    if new_tab or await journal.already_done(caller, "open"):
+        tab_id = await open_tab(caller, "open", address)
+        take_focus(caller, tab_id)
+    else:
+        tab = caller.focused_tab()
+        await load(caller, "load", tab, address, confirm)
+        tab_id = tab.id
+    await require_loaded(caller, tab_id)
+    return tab_id
 
 
 def why_no_page(tab: Tab) -> str | None:
@@ -170,7 +187,8 @@ async def show_now(session: Session, tab_id: str) -> None:
 
 def take_focus(caller: Caller, tab_id: str) -> None:
     caller.move_focus(tab_id)
-    show(caller.session, tab_id, for_user=False)
+    if not caller.batch:
+        show(caller.session, tab_id, for_user=False)
 
 
 async def join(caller: Caller, shared: list[SharedTab]) -> list[str]:

@@ -1,70 +1,18 @@
-"""The commands and their options. Each imports what it needs only when it runs."""
+"""The commands. Each imports what it needs only when it runs."""
 
-import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tabwitness import __version__
+from tabwitness.cli import routines
+from tabwitness.cli.options import Export, Json, Yes, command
 
 if TYPE_CHECKING:
     from tabwitness.cli.connection import Where
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-
-Sites = list[str] | None
-OwnBrowser = Annotated[
-    bool,
-    typer.Option("--own-browser", help="Use Tabwitness's own browser, even if yours is connected."),
-]
-Headless = Annotated[
-    bool, typer.Option("--headless", help="Use a throwaway browser with no window and no logins.")
-]
-Allow = Annotated[
-    Sites, typer.Option(metavar="HOST", help="Read and use this site without asking.")
-]
-Trust = Annotated[
-    Sites, typer.Option(metavar="HOST", help="Also buy, send and sign in there without asking.")
-]
-Develop = Annotated[
-    Sites, typer.Option(metavar="HOST", help="Your own app on this computer: almost nothing asks.")
-]
-Block = Annotated[Sites, typer.Option(metavar="HOST", help="Never open or read this site.")]
-Files = Annotated[
-    list[Path] | None,
-    typer.Option(exists=True, dir_okay=False, help="A file that may be uploaded to a page."),
-]
-
-
-@contextmanager
-def _setup_errors_exit() -> Iterator[None]:
-    from tabwitness.protocol.errors import SetupError
-
-    try:
-        yield
-    except (SetupError, OSError) as error:
-        typer.echo(f"tabwitness: {error}", err=True)
-        raise typer.Exit(2) from error
-
-
-def _where(own_browser: bool, headless: bool, files: list[Path] | None, **levels: Sites) -> "Where":
-    from pydantic import ValidationError
-
-    from tabwitness.cli.connection import Where
-    from tabwitness.cli.files import load_files
-    from tabwitness.protocol.sites import SiteLevels
-
-    try:
-        sites = SiteLevels(**{level: hosts or [] for level, hosts in levels.items()})
-    except ValidationError as error:
-        fault = error.errors()[0]
-        message = fault["msg"].removeprefix("Value error, ")
-        raise typer.BadParameter(message, param_hint=f"--{fault['loc'][0]}") from error
-    with _setup_errors_exit():
-        return Where(own_browser, headless, sites, load_files(files or []))
+app.add_typer(routines.app, name="routine")
 
 
 def _print_version(wanted: bool) -> None:
@@ -85,80 +33,101 @@ def main(
     """A browser agent that stays in its tab group and never submits twice."""
 
 
-@app.command()
+@command(app)
 def start() -> None:
     """Open a browser with Tabwitness's own profile, ready to chat."""
+    import asyncio
+
     from tabwitness.cli import own_profile
 
-    with _setup_errors_exit():
-        asyncio.run(own_profile.start())
+    asyncio.run(own_profile.start())
 
 
-@app.command()
+@command(app)
+def demo(where: "Where", export: Export = None, as_json: Json = False) -> int:
+    """Replay a routine on a bundled practice site. It needs no model and no key."""
+    import asyncio
+
+    from tabwitness.cli.run import Output, run_turn
+
+    return asyncio.run(run_turn(where, "Demo", "demo", Output(as_json, export)))
+
+
+@command(app)
 def run(
+    where: "Where",
     task: Annotated[str, typer.Argument(help="What to do, in your own words.")],
     url: Annotated[
         str | None, typer.Option(help="The page to start on. Its site is allowed.")
     ] = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the result as one object.")
-    ] = False,
-    own_browser: OwnBrowser = False,
-    headless: Headless = False,
-    allow: Allow = None,
-    trust: Trust = None,
-    develop: Develop = None,
-    block: Block = None,
-    file: Files = None,
-) -> None:
+    export: Export = None,
+    save: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Save it as a routine once it is done.")
+    ] = None,
+    as_json: Json = False,
+) -> int:
     """Run one task. Exit status: 0 done, 1 failed, 2 wrong usage or set-up, 3 needs you."""
-    from tabwitness.cli.run import run_task
+    import asyncio
 
-    where = _where(
-        own_browser, headless, file, allow=allow, trust=trust, develop=develop, block=block
-    )
-    with _setup_errors_exit():
-        status = asyncio.run(run_task(task, url, where, as_json))
-    raise typer.Exit(status)
+    from tabwitness.agent.providers import choose_model
+    from tabwitness.cli.run import Output, run_turn
+    from tabwitness.protocol.addresses import web_address
+    from tabwitness.protocol.errors import SetupError
+    from tabwitness.routines.files import require_free
+    from tabwitness.settings import load_settings
+
+    if not task.strip():
+        raise SetupError("The task is empty. Say what to do, in quotes.")
+    if url is not None and not web_address(url):
+        raise SetupError(f"--url needs a whole http or https address, not {url!r}.")
+    if save is not None:
+        require_free(save)
+    model = choose_model(load_settings(), in_panel=False)
+    return asyncio.run(run_turn(where, task, model, Output(as_json, export, save), url))
 
 
-@app.command()
-def mcp(
-    own_browser: OwnBrowser = False,
-    headless: Headless = False,
-    allow: Allow = None,
-    trust: Trust = None,
-    develop: Develop = None,
-    block: Block = None,
-    file: Files = None,
-) -> None:
+@command(app)
+def mcp(where: "Where") -> None:
     """Serve the tools over MCP on standard input and output."""
+    import asyncio
+
     from tabwitness.cli.mcp import serve
 
-    asyncio.run(
-        serve(
-            _where(
-                own_browser, headless, file, allow=allow, trust=trust, develop=develop, block=block
-            )
+    asyncio.run(serve(where))
+
+
+@command(app)
+def secret(
+    site: Annotated[str, typer.Argument(help="The one site that it may be typed on.")],
+    name: Annotated[str, typer.Argument(help="Models and routines type it as {{secret:NAME}}.")],
+    delete: Annotated[bool, typer.Option("--delete", help="Delete it instead.")] = False,
+) -> None:
+    """Store a password for a site. It is asked for, or read from standard input."""
+    import sys
+
+    from tabwitness.browser.secrets import save_secret
+
+    def value() -> str:
+        return (
+            str(typer.prompt("Value", hide_input=True))
+            if sys.stdin.isatty()
+            else sys.stdin.readline().rstrip("\r\n")
         )
-    )
+
+    save_secret(site, name, None if delete else value())
 
 
-@app.command()
+@command(app)
 def extension() -> None:
     """Print the folder of the unpacked extension."""
     from tabwitness.install.bundled import extension_folder
 
-    with _setup_errors_exit():
-        typer.echo(extension_folder())
+    typer.echo(extension_folder())
 
 
-@app.command()
-def reset_profile(
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
-) -> None:
+@command(app)
+def reset_profile(yes: Yes = False) -> None:
     """Wipe Tabwitness's own browser profile, and the logins in it."""
     from tabwitness.cli import own_profile
 
-    with _setup_errors_exit():
-        own_profile.reset_profile(yes)
+    own_profile.reset_profile(yes)

@@ -29,6 +29,7 @@ class Where:
     headless: bool
     sites: SiteLevels
     files: list[File] = field(default_factory=list)
+    profile: str | None = None
 
 
 def _candidates(where: Where) -> list[Path]:

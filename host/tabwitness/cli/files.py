@@ -8,6 +8,14 @@ from tabwitness.protocol.errors import SetupError
 from tabwitness.protocol.page import MOST_FILE_MIB, File
 
 
+def read_limited(path: Path) -> bytes:
+    with path.open("rb") as file:
+        data = file.read(MOST_FILE_MIB * 2**20 + 1)
+    if len(data) > MOST_FILE_MIB * 2**20:
+        raise SetupError(f"{path} has more than {MOST_FILE_MIB} MiB.")
+    return data
+
+
 def load_files(paths: list[Path]) -> list[File]:
     if sum(path.stat().st_size for path in paths) > MOST_FILE_MIB * 2**20:
         raise SetupError(f"The files together may have at most {MOST_FILE_MIB} MiB.")
@@ -17,7 +25,7 @@ def load_files(paths: list[Path]) -> list[File]:
         File(
             name=path.name,
             media_type=mimetypes.guess_type(path)[0] or "application/octet-stream",
-            base64=base64.b64encode(path.read_bytes()).decode(),
+            base64=base64.b64encode(read_limited(path)).decode(),
         )
         for path in paths
     ]

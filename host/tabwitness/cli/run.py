@@ -1,107 +1,133 @@
-"""`tabwitness run`: one task, with its progress on stderr and its answer on stdout."""
+"""One turn in a new session: a task, a routine or the demo. Its result goes to stdout."""
 
 import asyncio
 import json
-import re
+import os
 import sys
-import threading
+from dataclasses import dataclass
+from pathlib import Path
 
-from tabwitness.agent.providers import choose_model
 from tabwitness.cli.connection import Connection, Where
 from tabwitness.cli.signals import on_interrupt
+from tabwitness.cli.terminal import Terminal, print_table, printable, progress
 from tabwitness.protocol import events
-from tabwitness.protocol.addresses import web_address
-from tabwitness.protocol.client import RunTask, TaskReply, ToolReply
+from tabwitness.protocol.client import How, RunTask, TaskReply, ToolReply
 from tabwitness.protocol.errors import SetupError
-from tabwitness.protocol.panel import Answer
+from tabwitness.protocol.rows import Row
 from tabwitness.server.client import BrowserGone
-from tabwitness.settings import load_settings
+from tabwitness.tools.exports import as_objects, export, format_of
 
 EXIT_STATUS = {"done": 0, "failed": 1, "stopped": 1, "needs_user": 3}
+MOST_ROWS_PRINTED = 50
 
 
-def printable(text: str) -> str:
-    """Pages and models must not be able to send the terminal its control sequences."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+@dataclass(frozen=True)
+class Output:
+    as_json: bool = False
+    export: Path | None = None
+    save: str | None = None
+
+    def check(self) -> None:
+        """Before the work, so that none of it is done in vain."""
+        if self.export:
+            format_of(self.export.name)
+            if not os.access(self.export if self.export.exists() else self.export.parent, os.W_OK):
+                raise SetupError(f"{self.export} cannot be written. Does its folder exist?")
 
 
-def _progress(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+def _print_rows(rows: list[Row]) -> None:
+    shown = [row for row in rows if not row.quarantined][:MOST_ROWS_PRINTED]
+    fields = list(dict.fromkeys(name for row in shown for name in row.values))
 
+    def cell(row: Row, name: str) -> str:
+        mark = " (unverified)" * (name in row.unverified) + " (derived)" * (name in row.derived)
+        return "" if row.values.get(name) is None else f"{str(row.values[name])[:60]}{mark}"
 
-class _Run:
-    def __init__(self, task: str, where: Where) -> None:
-        self._asks_here = where.headless and sys.stdin.isatty()
-        self._question: events.Question | None = None
-        name = " ".join(task.split())
-        self.connection = Connection(
-            where, "run", name, has_terminal=self._asks_here, on_event=self._show
+    if shown:
+        print()
+        print_table(
+            [
+                [*fields, "receipt", "page"],
+                *([*(cell(row, name) for name in fields), row.receipt, row.url] for row in shown),
+            ]
         )
-        if self._asks_here:
-            threading.Thread(
-                target=self._read_answers, args=[asyncio.get_running_loop()], daemon=True
-            ).start()
-
-    def _read_answers(self, loop: asyncio.AbstractEventLoop) -> None:
-        for line in sys.stdin:
-            loop.call_soon_threadsafe(self._answer, line.strip())
-
-    def _answer(self, line: str) -> None:
-        if question := self._question:
-            allow = bool(line) if question.topic == "ask" else line.lower() in ("y", "yes")
-            self.connection.client.send(Answer(question=question.id, allow=allow, text=line))
-            self._question = None
-
-    def _show(self, event: events.Event) -> None:
-        match event:
-            case events.StepStarted():
-                _progress(f"· {event.summary}")
-            case events.StepEnded(ok=False):
-                _progress(f"  {event.detail.splitlines()[0]}")
-            case events.ModelSaid() | events.Notice():
-                _progress(event.text)
-            case events.Question():
-                self._question = event
-                prompt = "Type your answer." if event.topic == "ask" else "Allow? [y/N]"
-                how = prompt if self._asks_here else "Answer in the browser."
-                _progress("\n  ".join([f"? {event.title}", *event.details, *event.options, how]))
+    if len(rows) > len(shown):
+        progress(
+            f"{len(rows) - len(shown)} more rows, or quarantined ones, are not shown. "
+            "Use --export or --json."
+        )
 
 
-async def run_task(task: str, url: str | None, where: Where, as_json: bool) -> int:
-    if not task.strip():
-        raise SetupError("The task is empty. Say what to do, in quotes.")
-    if url is not None and not web_address(url):
-        raise SetupError(f"--url needs a whole http or https address, not {url!r}.")
-    model = choose_model(load_settings(), in_panel=False)
-    run = _Run(task, where)
-    connection = run.connection
+def _report(reply: TaskReply, session: str, output: Output) -> None:
+    ended = reply.ended
+    if output.as_json:
+        rows = as_objects(reply.rows)
+        result = {
+            "status": ended.status,
+            "answer": ended.text,
+            "session": session,
+            "rows": rows["rows"],
+            "usage": ended.usage.model_dump(exclude={"cached_tokens"}, exclude_none=True),
+        }
+        more = {
+            "quarantined": rows["quarantined"],
+            "citations": [each.model_dump() for each in ended.citations],
+        }
+        print(json.dumps(result | {key: value for key, value in more.items() if value}))
+    if not ended.from_model and ended.status != "done":
+        progress(ended.text)
+    elif not output.as_json:
+        print(printable(ended.text))
+    if not output.as_json:
+        for each in ended.citations:
+            progress(
+                f"[{each.receipt}] {each.url} “{each.quote}”"
+                if each.verified
+                else f"{each.mark} is unverified."
+            )
+        _print_rows([] if output.export else reply.rows)
+    # A run that failed before its first row must not wipe last week's file.
+    if output.export and (reply.rows or ended.status == "done"):
+        output.export.write_bytes(export(reply.rows, format_of(output.export.name)))
+        doubtful = sum(bool(row.unverified) for row in reply.rows)
+        progress(f"Wrote {len(reply.rows)} rows to {output.export}; {doubtful} are unverified.")
+    if reply.saving:
+        progress(reply.saving)
+
+
+async def run_turn(
+    where: Where, text: str, how: How, output: Output, url: str | None = None
+) -> int:
+    output.check()
+    terminal = Terminal(headless=where.headless)
+    connection = Connection(
+        where,
+        "run",
+        " ".join(text.split()),
+        has_terminal=terminal.asks_here,
+        on_event=terminal.show,
+    )
+    terminal.send, session = connection.client.send, connection.client.attach.session
     try:
-        _progress(await connection.open())
+        progress(await connection.open())
         on_interrupt(connection.client.stop_task)
-        reply = await connection.client.request(RunTask, text=task, url=url, model=model)
+        try:
+            reply = await connection.client.request(
+                RunTask, text=text, url=url, how=how, save=output.save
+            )
+        except BrowserGone as gone:
+            ended = events.TurnEnded(
+                turn="", status="needs_user", text=str(gone), usage=events.Usage()
+            )
+            reply = TaskReply(ended=ended, rows=[])
         if isinstance(reply, ToolReply):
             raise SetupError(reply.text)
         assert isinstance(reply, TaskReply)
-        ended = reply.ended
-    except BrowserGone as gone:
-        ended = events.TurnEnded(turn="", status="needs_user", text=str(gone), usage=events.Usage())
+        _report(reply, session, output)
+        if how == "demo" and not where.headless and sys.stdin.isatty():
+            on_interrupt((looked := asyncio.Event()).set)
+            progress("Have a look at the tabs. Ctrl+C closes them.")
+            await looked.wait()
     finally:
         await connection.close()
-    if as_json:
-        session, usage = connection.client.attach.session, ended.usage.model_dump(exclude_none=True)
-        print(
-            json.dumps(
-                {
-                    "status": ended.status,
-                    "answer": ended.text,
-                    "session": session,
-                    "rows": [],
-                    "usage": usage,
-                }
-            )
-        )
-    elif ended.from_model:
-        print(printable(ended.text))
-    if not ended.from_model:
-        _progress(ended.text)
-    return 2 if ended.needs_setup else EXIT_STATUS[ended.status]
+    return 2 if reply.ended.needs_setup else EXIT_STATUS[reply.ended.status] or int(reply.unsaved)

@@ -8,6 +8,8 @@ from tabwitness.protocol.base import Message
 from tabwitness.protocol.events import Logged, TurnEnded
 from tabwitness.protocol.page import File
 from tabwitness.protocol.panel import Answer
+from tabwitness.protocol.routines import Replay
+from tabwitness.protocol.rows import Row
 from tabwitness.protocol.sites import SiteLevels
 
 
@@ -18,6 +20,9 @@ class ModelChoice(Message):
     context_tokens: int
     # None leaves it to what is known of the model.
     vision: bool | None = None
+
+
+How = ModelChoice | Replay | Literal["demo"]
 
 
 class Attach(Message):
@@ -48,7 +53,9 @@ class RunTask(Message):
     number: int
     text: str
     url: str | None
-    model: ModelChoice
+    how: How
+    # Saves it as a routine of this name, if it is done.
+    save: str | None = None
 
 
 class Cancel(Message):
@@ -80,6 +87,11 @@ class ToolReply(Message):
 class TaskReply(Message):
     type: Literal["task_reply"] = "task_reply"
     ended: TurnEnded
+    # What the turn recorded.
+    rows: list[Row]
+    # What became of saving it, and whether that failed.
+    saving: str = ""
+    unsaved: bool = False
 
 
 class Left(Message):

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from tabwitness.protocol.base import Message
+from tabwitness.protocol.rows import Citation, Tally
 
 SessionKind = Literal["chat", "run", "mcp"]
 TurnStatus = Literal["done", "failed", "stopped", "needs_user"]
@@ -69,6 +70,20 @@ class StepEnded(Message):
     detail: str
 
 
+class Recorded(Message):
+    kind: Literal["recorded"] = "recorded"
+    tally: Tally
+
+
+class Progress(Message):
+    kind: Literal["progress"] = "progress"
+    batch: str
+    total: int
+    done: int
+    failed: int
+    unknown: int
+
+
 class Question(Message):
     kind: Literal["question"] = "question"
     id: str = ""
@@ -88,6 +103,8 @@ class Question(Message):
     details: list[str]
     # Match patterns that the Allow click also requests from Chrome.
     origins: list[str] = Field(default_factory=list)
+    # How many items of a list one answer can cover.
+    items: int = 0
     # Answers that the model suggests for a question of its own, whose topic is "ask".
     options: list[str] = Field(default_factory=list)
 
@@ -116,6 +133,9 @@ class TurnEnded(Message):
     from_model: bool = False
     # It failed for the model's settings, which the user must mend.
     needs_setup: bool = False
+    citations: list[Citation] = Field(default_factory=list)
+    # The routine that it replayed, if it was no model's work.
+    routine: str | None = None
     usage: Usage
 
 
@@ -126,6 +146,8 @@ Event = Annotated[
     | Reasoned
     | StepStarted
     | StepEnded
+    | Recorded
+    | Progress
     | Question
     | Answered
     | Notice

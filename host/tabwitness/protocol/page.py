@@ -54,13 +54,15 @@ class Perception(Message):
     page: PageState
     text: str
     left_out: str
+    # Which lines belong together; see policy/layout.py.
+    layout: str = ""
     # In base64, in place of the text, when the document is a PDF.
     pdf: str | None = None
 
 
 class Perceive(Message, AnsweredBy[Perception]):
     op: Literal["perceive"] = "perceive"
-    mode: Literal["state", "view", "find", "main", "whole", "log", "boxes", "selection"]
+    mode: Literal["state", "view", "find", "main", "whole", "layout", "log", "boxes", "selection"]
     start: int | None = None
     query: str = ""
     links: bool = False
@@ -95,6 +97,8 @@ class Target(Message):
     ref: int
     role: str
     name: str
+    # What names the row or card that it is in, by which a routine tells it from its twins.
+    row: str
     # For Enter in a field these describe the form's button, which is what really gets pressed.
     locator: Locator
     hints: str
@@ -122,6 +126,8 @@ class Spot(Message):
     ref: int | None = None
     name: str | None = None
     role: str | None = None
+    # Set by a routine, which also overlooks a price that has changed in the name.
+    row: str | None = None
     x: float | None = None
     y: float | None = None
 
@@ -234,6 +240,13 @@ class AwaitText(Message, AnsweredBy[Nothing]):
     wait_ms: int
 
 
+class Highlight(Message, AnsweredBy[Nothing]):
+    op: Literal["highlight"] = "highlight"
+    line: str
+    # Among the lines that say the same.
+    nth: int
+
+
 class Finding(Message):
     """What became of an action. With no outcome, nobody can tell."""
 
@@ -282,13 +295,14 @@ class AimAtFrame(Message, AnsweredBy[Nothing]):
 
 # The host may pass these to a page as they are. The rest act, or are the worker's own.
 PageQuery = Annotated[
-    Perceive | Resolve | Settle | AwaitText | Invalidate, Field(discriminator="op")
+    Perceive | Resolve | Settle | AwaitText | Highlight | Invalidate, Field(discriminator="op")
 ]
 PageRequest = Annotated[
     Perceive
     | Resolve
     | Settle
     | AwaitText
+    | Highlight
     | Invalidate
     | Act
     | Travel

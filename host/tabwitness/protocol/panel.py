@@ -7,6 +7,8 @@ from pydantic import Field
 from tabwitness.protocol.base import Message
 from tabwitness.protocol.events import Logged, SessionKind, TurnEnded
 from tabwitness.protocol.page import File
+from tabwitness.protocol.routines import RoutineSummary
+from tabwitness.protocol.rows import Item, Row, Tally, Value
 from tabwitness.protocol.sites import Level, SiteLevels
 from tabwitness.protocol.tabs import Color
 
@@ -76,7 +78,7 @@ class Answer(Message):
     allow: bool
     # A site, from now on; or the like of this action or text, up to `times` times in this task.
     scope: Literal["once", "always", "task"] = "once"
-    times: int = Field(default=1, ge=1, le=1000)
+    times: int = Field(default=1, ge=1, le=10_000)
     # For a question of the model's own.
     text: str = Field(default="", max_length=100_000)
 
@@ -139,10 +141,70 @@ class SetSecret(SecretName):
     value: str | None = Field(repr=False)
 
 
+class ListRows(Message):
+    type: Literal["list_rows"] = "list_rows"
+    skip: int = Field(ge=0)
+
+
+class ListItems(Message):
+    type: Literal["list_items"] = "list_items"
+    batch: str
+
+
+class ExportRows(Message):
+    type: Literal["export_rows"] = "export_rows"
+    format: Literal["csv", "xlsx", "json"]
+
+
+class ShowEvidence(Message):
+    """For a cell, `values` is its row, which must still be one record on the page."""
+
+    type: Literal["show_evidence"] = "show_evidence"
+    receipt: str
+    quote: str
+    values: dict[str, Value]
+    field: str
+
+
+class ListRoutines(Message):
+    type: Literal["list_routines"] = "list_routines"
+
+
+class SaveRoutine(Message):
+    type: Literal["save_routine"] = "save_routine"
+    turn: str
+    name: str
+
+
+class DeleteRoutine(Message):
+    type: Literal["delete_routine"] = "delete_routine"
+    name: str
+
+
+class RunRoutine(Message):
+    type: Literal["run_routine"] = "run_routine"
+    id: str
+    # None for the demo.
+    name: str | None
+    values: dict[str, str]
+    rows: File | None
+
+
+ResultsRequest = ListRows | ListItems | ExportRows | ListRoutines | SaveRoutine | DeleteRoutine
 SettingsRequest = ConnectModel | ListModels | FindModels | SetPreferences | SetSite | SetSecret
 HistoryRequest = Search | Rename | Delete | ExportChat
 FromPanel = Annotated[
-    Watch | ListEarlier | Send | Control | Answer | Reveal | SettingsRequest | HistoryRequest,
+    Watch
+    | ListEarlier
+    | Send
+    | Control
+    | Answer
+    | Reveal
+    | ShowEvidence
+    | RunRoutine
+    | ResultsRequest
+    | SettingsRequest
+    | HistoryRequest,
     Field(discriminator="type"),
 ]
 
@@ -207,6 +269,8 @@ class Overview(Message):
     sites: SiteLevels
     secrets: list[SecretName]
     preferences: Preferences
+    # What `--profile` takes to mean this browser profile, if it is the user's own.
+    profile: str | None
 
 
 class Backlog(Message):
@@ -217,6 +281,7 @@ class Backlog(Message):
     # False for a chat that has not begun, or an incognito one that a restart has lost.
     known: bool
     read_only: bool
+    tally: Tally
     # The turn that runs, which may have begun before these events.
     running: str | None
     # The latest ones. If they do not follow on from the panel's, they replace them.
@@ -262,9 +327,28 @@ class Strip(Message):
     watching: bool
 
 
+class Rows(Message):
+    type: Literal["rows"] = "rows"
+    session: str
+    skip: int
+    rows: list[Row]
+
+
+class Items(Message):
+    type: Literal["items"] = "items"
+    batch: str
+    items: list[Item]
+
+
+class Routines(Message):
+    type: Literal["routines"] = "routines"
+    routines: list[RoutineSummary]
+
+
 class Saved(Message):
     type: Literal["saved"] = "saved"
     request: str
+    text: str = ""
 
 
 class Refusal(Message):
@@ -285,6 +369,9 @@ ToPanel = Annotated[
     | Models
     | Found
     | Download
+    | Rows
+    | Items
+    | Routines
     | Saved
     | Refusal,
     Field(discriminator="type"),

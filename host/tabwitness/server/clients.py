@@ -14,10 +14,13 @@ from tabwitness.protocol import PROTOCOL_VERSION
 from tabwitness.protocol import client as messages
 from tabwitness.protocol.addresses import web_address
 from tabwitness.protocol.base import explain
+from tabwitness.protocol.client import ModelChoice
 from tabwitness.protocol.errors import Failure, SetupError
 from tabwitness.protocol.events import Logged, Notice
 from tabwitness.protocol.panel import Answer
 from tabwitness.protocol.sites import SiteLevels
+from tabwitness.routines.demo import prepare_demo
+from tabwitness.routines.recording import save_turn_as
 from tabwitness.server.sockets import Channel
 from tabwitness.server.turns import Turns
 from tabwitness.store.records import Attachment, SessionRecord, UserMessage
@@ -116,8 +119,9 @@ class _Client:
                 if self._sessions.browser.kind == "headless":
                     questions.answer(self._session(), message)
             case messages.Cancel():
-                if self._clients.turns.running(self._session()):
-                    in_background(self._clients.turns.stop(self._session()))
+                session = self._session()
+                if session.caller.turn == f"{session.id}.{message.number}":
+                    in_background(self._clients.turns.stop(session))
                 elif task := self._working.get(message.number):
                     task.cancel()
             case _ if message.number not in self._working:
@@ -143,6 +147,8 @@ class _Client:
         session = self._session()
         if reply := session.store.results.get(session.id, call.number):
             return reply
+        if self._clients.turns.running(session):
+            raise Failure("limit", "A task is running in this session. Wait for it, or cancel it.")
         session.busy += 1
         try:
             reply = await run_tool(
@@ -163,20 +169,29 @@ class _Client:
         session, turns = self._session(), self._clients.turns
         turn_id = f"{session.id}.{task.number}"
         turn = session.store.turns.first("id=?", turn_id)
-        if turn and turn.ended:
-            return messages.TaskReply(ended=turn.ended)
-        if turn:
-            running = turns.resume(session, turn, task.model)
-        else:
+        if not turn:
             for warning in self._sessions.warnings():
                 session.emit(Notice(text=warning))
             # Naming the page to start on allows its site, as sending a chat message from it does.
             if self._sessions.browser.kind != "user" and (start := web_address(task.url or "")):
                 session.record.allowed_sites.append(site_of(start))
             files = await attach(session, self._attach.files)
-            message = UserMessage(id=turn_id, text=task.text, files=files)
-            running = turns.begin(session, message, task.model, url=task.url)
-        return messages.TaskReply(ended=await asyncio.shield(running))
+            how = prepare_demo(session) if task.how == "demo" else task.how
+            turns.begin(
+                session, UserMessage(id=turn_id, text=task.text, files=files), how, url=task.url
+            )
+        elif not turn.ended:
+            turns.resume(session, turn, task.how if isinstance(task.how, ModelChoice) else None)
+        running = turns.running(session)
+        ended = await asyncio.shield(running) if running else turn and turn.ended
+        assert ended
+        reply = messages.TaskReply(ended=ended, rows=session.store.table(session.id, turn=turn_id))
+        if task.save:
+            try:
+                reply.saving = save_turn_as(session.store, turn_id, task.save)
+            except (SetupError, OSError) as error:
+                reply.saving, reply.unsaved = f"No routine was saved. {error}", True
+        return reply
 
     async def _leave(self, leave: messages.Leave) -> messages.Left:
         sessions = self._sessions

@@ -1,13 +1,16 @@
 """Serves the side panels: each watches one session's log, and may send to it."""
 
 import asyncio
+import base64
 import secrets
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from tabwitness.agent.connections import connect
 from tabwitness.agent.providers import PROVIDERS, choose_model
 from tabwitness.browser import questions, tabs
+from tabwitness.browser.evidence import show_evidence
 from tabwitness.browser.secrets import secret_names
 from tabwitness.browser.session import News, Session
 from tabwitness.browser.sessions import Sessions, Watcher, in_background
@@ -16,8 +19,12 @@ from tabwitness.protocol.base import Message
 from tabwitness.protocol.errors import Failure, ModelError, SetupError
 from tabwitness.protocol.events import Logged
 from tabwitness.protocol.frames import TellPanel
+from tabwitness.protocol.rows import Tally
+from tabwitness.routines.demo import prepare_demo
+from tabwitness.routines.files import load_routine, prepare
 from tabwitness.server.history import as_name
 from tabwitness.server.panel_history import listed, serve_history, summaries
+from tabwitness.server.panel_results import serve_results
 from tabwitness.server.panel_settings import serve_settings
 from tabwitness.server.turns import PAUSED, Turns
 from tabwitness.settings import preferences_in
@@ -54,7 +61,7 @@ class Panels:
             asyncio.get_running_loop().call_soon(self._tell_overviews)
 
     def _tell_overviews(self) -> None:
-        settings = self._settings()
+        settings, browser = self._settings(), self._sessions.browser
         for number, panel in self._panels.items():
             overview = messages.Overview(
                 model=settings.model,
@@ -65,6 +72,7 @@ class Panels:
                 sites=settings.sites,
                 secrets=secret_names(),
                 preferences=preferences_in(settings),
+                profile=browser.hello.profile[:8] if browser.kind == "user" else None,
             )
             self._tell(number, overview)
 
@@ -101,6 +109,7 @@ class Panels:
                 kind=kind,
                 known=record is not None,
                 read_only=bool(record and record.read_only),
+                tally=record.tally if record else Tally(),
                 running=turn.id if turn and not turn.ended else None,
                 events=store.logged(session_id, after),
             ),
@@ -149,6 +158,30 @@ class Panels:
             session.record.read_only = send.read_only
             self._turns.begin(session, message, choice, continues=send.continues)
 
+    def _run_routine(self, panel: Panel, run: messages.RunRoutine) -> None:
+        if run.name is None:
+            session = self._chat(panel, "Demo")
+            self._turns.begin(session, UserMessage(id=run.id, text="Demo"), prepare_demo(session))
+            return
+        rows = (run.rows.name, base64.b64decode(run.rows.base64)) if run.rows else None
+        replay = prepare(run.name, load_routine(run.name), run.values, rows)
+        message = UserMessage(id=run.id, text=f"Run the routine “{run.name}”")
+        self._turns.begin(self._chat(panel, run.name), message, replay)
+
+    async def _show_evidence(self, panel: Panel, show: messages.ShowEvidence) -> messages.Saved:
+        if not (record := self._sessions.stored(panel.session)):
+            raise SetupError("That chat is no longer there.")
+        session = self._sessions.start(record)
+        try:
+            if not await show_evidence(session, show.receipt, show.quote, show.values, show.field):
+                raise SetupError("The page has changed, and no longer says this.")
+        finally:
+            # The group that this made dissolves as one does after a turn.
+            record.status = "done" if record.status == "idle" else record.status
+            session.last_used = time.time()
+            self._sessions.rest(session)
+        return messages.Saved(request=show.type)
+
     async def _control(self, session: Session, action: str) -> None:
         focus = session.caller.focus
         if action in ("watch", "unwatch"):
@@ -171,7 +204,14 @@ class Panels:
             return await serve_settings(message, self._settings())
         if isinstance(message, messages.HistoryRequest):
             return await serve_history(message, self._sessions, self._turns, panel.incognito)
+        if isinstance(message, messages.ResultsRequest):
+            return await serve_results(message, self._sessions, panel.session)
         match message:
+            case messages.RunRoutine():
+                self._run_routine(panel, message)
+                return messages.Saved(request=message.type)
+            case messages.ShowEvidence():
+                return await self._show_evidence(panel, message)
             case messages.Send():
                 async with self._sending:
                     await self._take_message(panel, message)

@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tabwitness.agent.dialogue import close_unanswered
 from tabwitness.agent.loop import Loop
 from tabwitness.agent.providers import choose_model
 from tabwitness.agent.transcript import Transcript
+from tabwitness.browser.evidence import cite
 from tabwitness.browser.journal import reconcile_in_flight
 from tabwitness.browser.questions import withdraw_questions
 from tabwitness.browser.session import Session
@@ -18,8 +18,10 @@ from tabwitness.protocol.client import ModelChoice
 from tabwitness.protocol.errors import Failure, ModelError, SetupError
 from tabwitness.protocol.events import Corrected, Notice, TurnEnded, TurnStarted, TurnStatus
 from tabwitness.protocol.panel import Unstored
+from tabwitness.protocol.routines import Replay
 from tabwitness.protocol.tabs import Status
-from tabwitness.store.records import TurnRecord, UserMessage
+from tabwitness.routines.replay import Replaying, describe
+from tabwitness.store.records import Told, TurnRecord, UserMessage
 from tabwitness.tools.replies import lines, quoted
 from tabwitness.tools.work import Ending, Slept, Work
 
@@ -28,6 +30,7 @@ log = logging.getLogger(__name__)
 MOST_RESUMPTIONS = 2
 LONGEST_TASK = 100_000
 HEARTBEAT_SECONDS = 10
+LONGEST_ROUTINE_TOLD = 6000
 GROUP_STATUS: dict[TurnStatus, Status] = {"done": "done", "needs_user": "waiting"}
 STOPPED = Ending("stopped", "Stopped.")
 PAUSED = Ending(
@@ -58,6 +61,32 @@ def _checked(session: Session, message: UserMessage) -> UserMessage:
     return message.model_copy(update={"text": session.browser.secrets.scrub(message.text)})
 
 
+async def _work_of(session: Session, turn: TurnRecord, choice: ModelChoice | None) -> Work:
+    if turn.replay:
+        return Replaying(session, turn)
+    choice = choice or await asyncio.to_thread(
+        choose_model, session.browser.settings(), in_panel=True
+    )
+    return Loop(session, turn, choice)
+
+
+def _tell_of_replay(session: Session, turn: TurnRecord, ending: Ending) -> None:
+    """So that a model can carry on from where the routine stopped."""
+    assert turn.replay
+    routine = turn.replay.routine
+    steps = [
+        f"{n}. {describe(step, routine.parameters)}" for n, step in enumerate(routine.steps, 1)
+    ]
+    text = lines(
+        f"I ran the routine {quoted(turn.replay.name)}: {routine.description}",
+        "If I ask you to continue, finish its work from where it stopped. Repeat nothing that ran.",
+    )
+    whole = routine.model_dump_json(exclude_defaults=True)[:LONGEST_ROUTINE_TOLD]
+    Transcript(session).append(
+        Told(text=text, page=lines(*steps, ending.text, whole), origin="task")
+    )
+
+
 class Turns:
     def __init__(self, sessions: Sessions) -> None:
         self._sessions = sessions
@@ -70,7 +99,7 @@ class Turns:
         self,
         session: Session,
         message: UserMessage,
-        choice: ModelChoice,
+        how: ModelChoice | Replay,
         *,
         url: str | None = None,
         continues: bool = False,
@@ -84,6 +113,7 @@ class Turns:
             session=session.id,
             messages=[_checked(session, message)],
             continues=last.id if last else None,
+            replay=how if isinstance(how, Replay) else None,
             url=url,
             browser_run=session.browser.hello.browser_run,
             heartbeat=time.time(),
@@ -92,11 +122,13 @@ class Turns:
             session.store.save_turn(turn)
             logged = session.log(TurnStarted(turn=turn.id, text=turn.task, files=message.files))
         session.broadcast(logged)
-        return self._launch(session, turn, lambda: choice, None)
+        return self._launch(session, turn, None if isinstance(how, Replay) else how, None)
 
     def correct(self, session: Session, message: UserMessage) -> None:
         """Drops what the model was doing, or was about to. The journal says what of it ran."""
         running, message = self._running[session.id], _checked(session, message)
+        if running.turn.replay:
+            raise SetupError("A routine is running, and takes no corrections. Stop it first.")
         running.turn.messages.append(message)
         running.interrupt()
         withdraw_questions(session)
@@ -109,13 +141,7 @@ class Turns:
         self, session: Session, turn: TurnRecord, choice: ModelChoice | None = None
     ) -> asyncio.Task[TurnEnded]:
         """A chat's model is in the settings; a client brings its own, which is never stored."""
-        settings = session.browser.settings
-        return self.running(session) or self._launch(
-            session,
-            turn,
-            lambda: choice or choose_model(settings(), in_panel=True),
-            "Tabwitness restarted.",
-        )
+        return self.running(session) or self._launch(session, turn, choice, "Tabwitness restarted.")
 
     def resume_chats(self) -> None:
         for turn in self._sessions.store.turns.where("running"):
@@ -147,14 +173,14 @@ class Turns:
         self,
         session: Session,
         turn: TurnRecord,
-        choose: Callable[[], ModelChoice],
+        choice: ModelChoice | None,
         interruption: str | None,
     ) -> asyncio.Task[TurnEnded]:
         running = self._running[session.id] = _Running(turn)
 
         async def run() -> TurnEnded:
             try:
-                ending = await self._attend(session, running, choose, interruption)
+                ending = await self._attend(session, running, choice, interruption)
             except (ModelError, SetupError) as error:
                 needs_setup = isinstance(error, SetupError) or error.setup
                 ending = Ending("failed", str(error), can_continue=True, needs_setup=needs_setup)
@@ -169,6 +195,7 @@ class Turns:
                 session.caller.turn = None
             return self._end(session, turn, ending)
 
+        session.caller.turn = turn.id
         session.busy += 1
         self._sessions.rest(session)
         running.task = in_background(run())
@@ -188,11 +215,10 @@ class Turns:
         self,
         session: Session,
         running: _Running,
-        choose: Callable[[], ModelChoice],
+        choice: ModelChoice | None,
         interruption: str | None,
     ) -> Ending:
         turn = running.turn
-        session.caller.turn = turn.id
         turn.resumptions += interruption is not None
         while True:
             if interruption:
@@ -206,7 +232,7 @@ class Turns:
             session.store.save_turn(turn)
             session.save()
             session.declare()
-            work = Loop(session, turn, await asyncio.to_thread(choose))
+            work = await _work_of(session, turn, choice)
             try:
                 ending = running.ending or await self._watch(running, work, interruption)
             except Slept:
@@ -243,12 +269,17 @@ class Turns:
             await asyncio.wait([task])
 
     def _end(self, session: Session, turn: TurnRecord, ending: Ending) -> TurnEnded:
-        turn.ended = TurnEnded(turn=turn.id, usage=turn.usage, **vars(ending))
+        turn.ended = ended = TurnEnded(turn=turn.id, usage=turn.usage, **vars(ending))
+        ended.routine = turn.replay.name if turn.replay else None
         session.record.status = GROUP_STATUS.get(ending.status, "failed")
         session.last_used = time.time()
         try:
             withdraw_questions(session)
+            if ended.from_model:
+                ended.text, ended.citations = cite(session, ended.text)
             with session.store.transaction():
+                if turn.replay:
+                    _tell_of_replay(session, turn, ending)
                 session.store.save_turn(turn)
                 logged = session.log(turn.ended)
                 session.save()

@@ -6,8 +6,10 @@ from pydantic import Field
 
 from tabwitness.protocol.base import Message
 from tabwitness.protocol.events import Question, SessionKind, TurnEnded, Usage
-from tabwitness.protocol.page import File, Locator, Outcome, Ticket
+from tabwitness.protocol.page import File, Gesture, Locator, Outcome, Ticket
 from tabwitness.protocol.panel import SharedTab
+from tabwitness.protocol.routines import Replay
+from tabwitness.protocol.rows import Row, Tally
 from tabwitness.protocol.sites import SiteLevels
 from tabwitness.protocol.tabs import Color, Generation, Status
 
@@ -43,6 +45,7 @@ class SessionRecord(Message):
     # For each site, the text from elsewhere that the user has let into it.
     cleared: dict[str, list[str]] = Field(default_factory=dict)
     read_only: bool = False
+    tally: Tally = Field(default_factory=Tally)
     # What the model asked to keep.
     notes: list[str] = Field(default_factory=list)
     # From the worker's key to our tab id.
@@ -56,6 +59,8 @@ class SessionRecord(Message):
 class Place(Message):
     tab: str
     generation: Generation | None = None
+    # The worker's name for the tab, which the journal uses.
+    key: str | None = None
 
 
 class Receipt(Message):
@@ -82,6 +87,7 @@ class Receipt(Message):
     url: str = ""
     title: str = ""
     text: str = ""
+    layout: str = ""
     # The parts of the text that frames of other sites showed.
     framed: dict[str, str] = Field(default_factory=dict)
 
@@ -95,17 +101,30 @@ class RefSpan(Message):
     generation: Generation
 
 
+class Doing(Message):
+    """An action in a page, in words that a routine can replay."""
+
+    gesture: Gesture
+    # A password was typed as it stood, and its text is not kept.
+    secret: bool = False
+
+
 class JournalEntry(Message):
     ticket: Ticket
     call: str
     step: str
     summary: str
+    turn: str | None
+    began: float
     browser_run: str
     tab: str | None = None
     frame: int = 0
     instance: str | None = None
     receipt: str | None = None
     url: str = ""
+    # An address, or back, forward or reload.
+    going_to: str | None = None
+    doing: Doing | None = None
     locator: Locator | None = None
     identity: str | None = None
     consequential: bool = False
@@ -116,6 +135,35 @@ class JournalEntry(Message):
     wrote: bool = False
     progress: bool = False
     declined: bool = False
+
+    @property
+    def may_have_changed_something(self) -> bool:
+        return self.state == "unknown" or (
+            self.state == "ran" and not self.declined and (self.consequential or self.wrote)
+        )
+
+
+class RowRecord(Message):
+    row: Row
+    turn: str | None
+    call: str
+    # The receipt of its whole page, from which a routine learns where its values are.
+    whole: str | None
+
+
+class BatchRecord(Message):
+    id: str
+    # The same for the same task and items.
+    key: str
+    # The call that works on it, which is the latest of those that have.
+    call: str
+    turn: str | None
+    title: str
+    # The template of its items' addresses.
+    url: str | None
+    began: float
+    rows_before: int
+    finished: bool = False
 
 
 class QuestionRecord(Message):
@@ -159,6 +207,8 @@ class TurnRecord(Message):
     told: int = 0
     # The turn whose task this one goes on with.
     continues: str | None = None
+    # Set if it replays a routine, and asks no model.
+    replay: Replay | None = None
     url: str | None = None
     browser_run: str
     heartbeat: float

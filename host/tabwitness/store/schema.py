@@ -22,8 +22,20 @@ MIGRATIONS = (
         {_OF_SESSION}, number INTEGER NOT NULL, record BLOB NOT NULL,
         PRIMARY KEY (session, number));
     CREATE TABLE receipts (
-        {_OF_SESSION}, number INTEGER NOT NULL, record BLOB NOT NULL,
+        {_OF_SESSION}, number INTEGER NOT NULL, generation TEXT, record BLOB NOT NULL,
         PRIMARY KEY (session, number));
+    CREATE INDEX receipts_by_generation ON receipts (session, generation, number)
+        WHERE generation IS NOT NULL;
+    CREATE TABLE rows (
+        {_OF_SESSION}, number INTEGER NOT NULL, call TEXT NOT NULL, place REAL NOT NULL,
+        record BLOB NOT NULL, PRIMARY KEY (session, number));
+    CREATE INDEX rows_by_call ON rows (session, call);
+    CREATE INDEX rows_by_place ON rows (session, place, number);
+    CREATE TABLE batches (
+        {_OF_SESSION}, id TEXT NOT NULL, record BLOB NOT NULL, PRIMARY KEY (session, id));
+    CREATE TABLE items (
+        {_OF_SESSION}, batch TEXT NOT NULL, number INTEGER NOT NULL, record BLOB NOT NULL,
+        PRIMARY KEY (session, batch, number));
     CREATE TABLE refs (
         {_OF_SESSION}, first INTEGER NOT NULL, instance TEXT NOT NULL, record BLOB NOT NULL,
         PRIMARY KEY (session, first));

@@ -9,14 +9,18 @@ from pydantic import TypeAdapter
 from tabwitness.protocol.base import Message
 from tabwitness.protocol.client import ToolReply
 from tabwitness.protocol.events import Event, Logged
+from tabwitness.protocol.rows import Item, Row
+from tabwitness.protocol.tabs import Generation
 from tabwitness.store.database import Database
 from tabwitness.store.records import (
     Attachment,
+    BatchRecord,
     Fold,
     JournalEntry,
     QuestionRecord,
     Receipt,
     RefSpan,
+    RowRecord,
     SessionRecord,
     TranscriptItem,
     TurnRecord,
@@ -28,6 +32,10 @@ R = TypeVar("R", bound=Message)
 @cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
+
+
+def _name_of(generation: Generation) -> str:
+    return f"{generation.document} {generation.token}"
 
 
 class Table(Generic[R]):
@@ -81,6 +89,9 @@ class Store:
         self.attachments = Table[Attachment](database, "attachments", Attachment)
         self.results = Log[ToolReply](database, "results", ToolReply)
         self.receipts = Log[Receipt](database, "receipts", Receipt)
+        self.rows = Log[RowRecord](database, "rows", RowRecord)
+        self.batches = Table[BatchRecord](database, "batches", BatchRecord)
+        self.items = Table[Item](database, "items", Item)
         self.refs = Table[RefSpan](database, "refs", RefSpan)
         self.turns = Table[TurnRecord](database, "turns", TurnRecord)
         self.questions = Table[QuestionRecord](database, "questions", QuestionRecord)
@@ -105,6 +116,28 @@ class Store:
             running=turn.ended is None,
             words="\n".join(said).casefold(),
         )
+
+    def save_receipt(self, receipt: Receipt) -> int:
+        generation = _name_of(receipt.observed[0]) if receipt.text else None
+        return self.receipts.append(receipt.session, receipt, generation=generation)
+
+    def receipts_of(self, session: str, generation: Generation, most: int) -> list[int]:
+        """The numbers of the latest that hold text."""
+        query = (
+            "SELECT number FROM receipts WHERE session=? AND generation=? ORDER BY number DESC "
+            "LIMIT ?"
+        )
+        return [row[0] for row in self.database.execute(query, session, _name_of(generation), most)]
+
+    def table(
+        self, session: str, skip: int = 0, most: int = -1, *, turn: str | None = None
+    ) -> list[Row]:
+        clause = "session=? ORDER BY place, number LIMIT ? OFFSET ?"
+        return [
+            each.row
+            for each in self.rows.where(clause, session, most, skip)
+            if turn in (None, each.turn)
+        ]
 
     def last_turn(self, session: str) -> TurnRecord | None:
         return self.turns.first("session=? ORDER BY rowid DESC", session)

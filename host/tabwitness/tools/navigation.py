@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from tabwitness.browser import journal, tabs
+from tabwitness.browser import tabs
 from tabwitness.browser.crossing import admit_address
 from tabwitness.browser.observe import STATE, observe, observe_blank
 from tabwitness.browser.roster import Tab
@@ -70,16 +70,9 @@ async def navigate(caller: Caller, arguments: NavigateArguments) -> str:
         await tabs.revisit(caller, "revisit", tab, move, arguments.confirm)
         return await view(caller, tab.id, arriving=True)
     address = require_web_address(arguments.url)
-    await admit_address(caller, address)
     await caller.session.refresh()
-    if not caller.session.tabs.members or await journal.already_done(caller, "open"):
-        tab_id = await tabs.open_tab(caller, "open", address)
-        tabs.take_focus(caller, tab_id)
-    else:
-        tab = caller.focused_tab()
-        await tabs.load(caller, "load", tab, address, arguments.confirm)
-        tab_id = tab.id
-    await tabs.require_loaded(caller, tab_id)
+    first = not caller.session.tabs.members
+    tab_id = await tabs.go_to(caller, address, confirm=arguments.confirm, new_tab=first)
     return await view(caller, tab_id, arriving=True)
 
 

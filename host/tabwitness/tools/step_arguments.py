@@ -13,6 +13,15 @@ from tabwitness.tools.tool import Arguments
 DIRECTIONS = ("up", "down", "top", "end")
 
 
+def files_named(session: Session, text: str) -> list[File]:
+    given = session.files
+    names = [text] if text in given else [name.strip() for name in text.split(",")]
+    if not given.keys() >= set(names):
+        offered = ", ".join(given) or "none (they attach one, or use --file)"
+        raise Failure("blocked", f"Only files that the user gave can be uploaded: {offered}.")
+    return [given[name].file for name in names]
+
+
 class StepArguments(Arguments):
     do: Literal[Verb, "wait"]
     ref: str | None = None
@@ -45,15 +54,6 @@ class StepArguments(Arguments):
             raise ValueError(fault)
         return self
 
-    def _files(self, session: Session) -> list[File]:
-        by_name = {name: attachment.file for name, attachment in session.files.items()}
-        text = self.text or ""
-        names = [text] if text in by_name else [name.strip() for name in text.split(",")]
-        if not by_name.keys() >= set(names):
-            offered = ", ".join(by_name) or "none (they attach one, or use --file)"
-            raise Failure("blocked", f"Only files that the user gave can be uploaded: {offered}.")
-        return [by_name[name] for name in names]
-
     def steps(self, number: int, session: Session) -> list[Step]:
         """Submitting is a step of its own, judged with the values that typing left."""
         assert self.do != "wait"
@@ -61,7 +61,7 @@ class StepArguments(Arguments):
         gesture = Gesture(verb=self.do, at=at, text=self.text or "", confirm=self.confirm)
         if self.append or self.prepend:
             gesture.place = "append" if self.append else "prepend"
-        files = self._files(session) if self.do == "upload" else []
+        files = files_named(session, self.text or "") if self.do == "upload" else []
         enter = Gesture(verb="press", at=at, text="Enter", confirm=self.confirm)
         first = Step(str(number), gesture, self.ref, self.to, files)
         return [first, Step(f"{number} submit", enter, self.ref)] if self.submit else [first]

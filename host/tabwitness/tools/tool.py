@@ -47,7 +47,7 @@ def _inline(node: Any, definitions: dict[str, Any]) -> Any:
 
 
 @cache
-def _schema_of(arguments: type[Arguments]) -> dict[str, Any]:
+def schema_of(arguments: type[Arguments]) -> dict[str, Any]:
     schema = arguments.model_json_schema(schema_generator=_Compact)
     inlined: dict[str, Any] = _inline(schema, schema.get("$defs", {}))
     return inlined
@@ -64,7 +64,7 @@ class Tool(Generic[A]):
     handler: Handler[A]
 
     def schema(self) -> dict[str, Any]:
-        return _schema_of(self.arguments)
+        return schema_of(self.arguments)
 
 
 def tool(

@@ -1,0 +1,1 @@
+"""Saving a turn as a routine, and replaying one with no model."""
