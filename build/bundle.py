@@ -1,8 +1,11 @@
 """Builds the two unpacked extensions and puts them, with the templates, inside the package."""
 
+import hashlib
 import json
 import runpy
 import shutil
+import tempfile
+from pathlib import Path
 
 from jinja2 import StrictUndefined, Template
 
@@ -19,12 +22,9 @@ ENTRIES = {
 }
 
 
-def bundle() -> None:
-    version = runpy.run_path(str(PACKAGE / "__init__.py"))["__version__"]
+def _build(folder: Path, install: bool) -> None:
     protocol = runpy.run_path(str(PACKAGE / "protocol/__init__.py"))
-    standard, own = BUNDLED / "extension", BUNDLED / "own-extension"
-    shutil.rmtree(BUNDLED, ignore_errors=True)
-    shutil.copytree(ROOT / "extension/static", standard)
+    shutil.copytree(ROOT / "extension/static", folder)
     run_tool(
         "esbuild",
         *(f"{name}={source}" for name, source in ENTRIES.items()),
@@ -34,15 +34,41 @@ def bundle() -> None:
         "--log-level=warning",
         f"--define:PROTOCOL_VERSION={protocol['PROTOCOL_VERSION']}",
         f"--define:HOST_NAME={json.dumps(protocol['HOST_NAME'])}",
-        f"--outdir={standard}",
+        f"--outdir={folder}",
+        install=install,
     )
-    shutil.copytree(standard, own)
+
+
+def _stamp(folder: Path, manifest: str) -> None:
+    """Names the build by its content, on disk and in the worker, which compares the two."""
+    digest = hashlib.sha256(manifest.encode())
+    for file in sorted(folder.rglob("*.*"), key=Path.as_posix):
+        digest.update(file.read_bytes())
+    build, worker = digest.hexdigest()[:16], folder / "worker.js"
+    worker.write_bytes(f'const BUILD = "{build}";\n'.encode() + worker.read_bytes())
+    (folder / "build.txt").write_text(build, "utf-8")
+
+
+def bundle(*, install: bool = True) -> None:
+    """A browser may have the folders loaded, so they are written over only once the build is
+    whole."""
+    version = runpy.run_path(str(PACKAGE / "__init__.py"))["__version__"]
     source = (ROOT / "manifests/extension.json.j2").read_text("utf-8")
     manifest = Template(source, undefined=StrictUndefined)
-    for folder in standard, own:
-        rendered = manifest.render(version=version, own=folder is own)
-        (folder / "manifest.json").write_text(rendered, "utf-8")
-    shutil.copytree(ROOT / "manifests", BUNDLED / "templates")
+    with tempfile.TemporaryDirectory() as scratch:
+        standard, own = Path(scratch, "extension"), Path(scratch, "own-extension")
+        _build(standard, install)
+        _stamp(standard, source + version)
+        shutil.copytree(standard, own)
+        for folder in standard, own:
+            rendered = manifest.render(version=version, own=folder is own)
+            (folder / "manifest.json").write_text(rendered, "utf-8")
+        shutil.copytree(ROOT / "manifests", Path(scratch, "templates"))
+        for file in list(BUNDLED.rglob("*.*")):
+            if not Path(scratch, file.relative_to(BUNDLED)).exists():
+                file.unlink()
+        for made in Path(scratch).iterdir():
+            shutil.copytree(made, BUNDLED / made.name, dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

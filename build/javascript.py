@@ -33,10 +33,11 @@ def _deno(*arguments: str, folder: Path, stdin: str | None = None) -> str | None
 
 
 def run_tool(
-    tool: str, *arguments: str, folder: Path = ROOT, stdin: str | None = None
+    tool: str, *arguments: str, folder: Path = ROOT, stdin: str | None = None, install: bool = True
 ) -> str | None:
     """Returns the tool's output when it is given input; otherwise the output goes to ours."""
-    _deno("install", "--quiet", folder=folder)
+    if install:
+        _deno("install", "--quiet", folder=folder)
     return _deno(
         "run", "--quiet", "--allow-all", PACKAGES[tool], *arguments, folder=folder, stdin=stdin
     )

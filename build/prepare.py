@@ -5,7 +5,6 @@ It runs before anything is installed, so it uses only the standard library.
 
 import json
 import os
-import runpy
 import shutil
 import subprocess
 import sys
@@ -45,16 +44,15 @@ def find_uv() -> str:
 
 
 def ensure_browser(uv: str) -> None:
-    installed_browser = runpy.run_path(str(ROOT / "host/tabwitness/install/browsers.py"))[
-        "installed_browser"
-    ]
+    sys.path.append(str(ROOT / "host"))
+    from tabwitness.install.browsers import installed_browser
+
     if os.environ.get("TABWITNESS_BROWSER") or installed_browser():
         return
     print("Installing a browser…", file=sys.stderr)
     if can_use_apt():
         apt_install("chromium", "fonts-dejavu-core", "fonts-noto-color-emoji")
         return
-    # Chrome for Testing, unlike the Chrome that may be installed, loads an extension from a flag.
     fetch = (
         "import json; from selenium.webdriver.common.selenium_manager import SeleniumManager as M;"
         "print(json.dumps(M().binary_paths(['--browser', 'chrome', '--force-browser-download'])))"

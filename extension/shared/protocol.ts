@@ -24,6 +24,7 @@ export interface Welcome {
   type: "welcome";
   protocol: number;
   version: string;
+  build: string;
 }
 export interface Ready {
   type: "ready";
@@ -42,6 +43,7 @@ export interface Request {
   command:
     | Retain
     | Declare
+    | ListAccess
     | Join
     | ListTabs
     | Release
@@ -74,6 +76,9 @@ export interface Declare {
   incognito: boolean;
   asking: boolean;
   prompt_window: boolean;
+}
+export interface ListAccess {
+  op: "list_access";
 }
 /**
  * Takes in the tabs that the user chose, and former members that they have left alone.
@@ -309,7 +314,7 @@ export interface ProviderInfo {
 }
 export interface SessionSummary {
   id: string;
-  kind: "chat" | "run" | "mcp";
+  kind: "chat" | "run" | "mcp" | "shell";
   name: string;
   waiting: boolean;
   running: boolean;
@@ -339,7 +344,7 @@ export interface Backlog {
   type: "backlog";
   session: string;
   name: string;
-  kind: "chat" | "run" | "mcp";
+  kind: "chat" | "run" | "mcp" | "shell";
   known: boolean;
   read_only: boolean;
   tally: Tally;
@@ -603,6 +608,7 @@ export interface Hello {
   profile: string;
   browser_run: string;
   browser: string;
+  brand: string;
 }
 export interface Reply {
   type: "reply";
@@ -863,6 +869,7 @@ export interface AimAtFrame {
 export interface CommandAnswers {
   retain: Nothing;
   declare: Nothing;
+  list_access: Access;
   join: Joined;
   list_tabs: Roster;
   release: Nothing;
@@ -876,6 +883,9 @@ export interface CommandAnswers {
 }
 export interface Nothing {
   [k: string]: never;
+}
+export interface Access {
+  origins: string[];
 }
 export interface Joined {
   keys: string[];

@@ -52,6 +52,7 @@ const HANDLERS: Handlers<Command, CommandAnswers> = {
   retain: (command) => retain(command.sessions).then(nothing),
   declare: (command) => declare(command).then(nothing),
   join: async (command) => ({ keys: await join(command.session, command.tab_ids) }),
+  list_access: async () => ({ origins: (await chrome.permissions.getAll()).origins ?? [] }),
   list_tabs: listTabs,
   release: (command) => release(command.session, command.closing).then(nothing),
   show_tab: (command) => showTab(command).then(nothing),

@@ -8,6 +8,7 @@ import { panelCount, tellPanel, tellPanels } from "./panels";
 
 declare const PROTOCOL_VERSION: number;
 declare const HOST_NAME: string;
+declare const BUILD: string;
 
 const RETRY_MS = [0, 250, 1000, 3000];
 const STEADY_MS = 300;
@@ -35,6 +36,18 @@ async function answer(from: chrome.runtime.Port, { id, command }: Request): Prom
   if (port === from) from.postMessage({ type: "reply", id, ...result } satisfies WorkerFrame);
 }
 
+/** After an upgrade, an unpacked extension's folder is newer than the worker that runs. */
+async function reloadInto(build: string): Promise<void> {
+  const onDisk = await fetch("build.txt", { cache: "no-store" }).then((file) => file.text());
+  if (onDisk === build) chrome.runtime.reload();
+}
+
+function brand(): string {
+  const { userAgentData } = navigator as { userAgentData?: { brands: { brand: string }[] } };
+  const names = userAgentData?.brands.map((each) => each.brand) ?? [];
+  return names.find((name) => !/Chromium|Brand/.test(name)) ?? "Chromium";
+}
+
 function receiver(from: chrome.runtime.Port): (frame: HostFrame) => void {
   let pieces: string[] = [];
   return function receive(frame) {
@@ -59,6 +72,7 @@ function receiver(from: chrome.runtime.Port): (frame: HostFrame) => void {
       case "fault":
         return frame.fatal ? setLink("broken", frame.message) : console.error(frame.message);
       case "welcome": {
+        if (frame.build && frame.build !== BUILD) void reloadInto(frame.build);
         if (frame.protocol === PROTOCOL_VERSION) return;
         const versions = `Host ${frame.version}, extension ${chrome.runtime.getManifest().version}.`;
         setLink(frame.protocol < PROTOCOL_VERSION ? "old_host" : "old_extension", versions);
@@ -94,6 +108,7 @@ export function connect(): void {
     version: chrome.runtime.getManifest().version,
     profile: identity.profile,
     browser_run: identity.run,
+    brand: brand(),
     browser: navigator.userAgent.match(/Chrome\/[\d.]+/)?.[0] ?? "",
   } satisfies WorkerFrame);
 }

@@ -58,6 +58,7 @@ class Settings(Message):
     vision: bool | None = None
     instructions: str = Field(default="", max_length=10_000)
     browser: str | None = None
+    profile: str | None = None
     sites: SiteLevels = Field(default_factory=SiteLevels)
     tabs: TabSettings = Field(default_factory=TabSettings)
     turns: TurnSettings = Field(default_factory=TurnSettings)

@@ -8,7 +8,6 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
@@ -27,13 +26,6 @@ with_python_docs = pytest.mark.skipif(not PYTHON_DOCS.is_dir(), reason="needs De
 
 def scripted(model):
     return {"TABWITNESS_MODEL": "compatible:scripted", "TABWITNESS_BASE_URL": model.url}
-
-
-def browsers_of(home):
-    processes = psutil.process_iter(["cmdline"])
-    return [
-        p for p in processes if f"--user-data-dir={home.path}" in " ".join(p.info["cmdline"] or ())
-    ]
 
 
 def test_run_prints_one_object_and_leaves_no_browser(home, site, model):
@@ -58,7 +50,7 @@ def test_run_prints_one_object_and_leaves_no_browser(home, site, model):
     assert result == {"status": "done", "rows": [], "usage": usage}
     assert "own headless browser" in done.stderr
     assert "· Open http://other.test" in done.stderr
-    until(lambda: not browsers_of(home))
+    until(lambda: not home.browsers())
 
 
 @with_python_docs
@@ -116,7 +108,7 @@ def test_the_official_mcp_client_works_the_python_manual(home, site):
             assert refused.content[0].text.startswith("needs_approval: ")
 
     asyncio.run(use())
-    until(lambda: not browsers_of(home))
+    until(lambda: not home.browsers())
 
 
 def test_headless_runs_go_side_by_side_and_what_would_ask_needs_the_user(home, site, model):
@@ -156,9 +148,9 @@ def test_a_killed_run_takes_its_headless_browser_with_it(home, model):
         command, env=home.environment | scripted(model), stderr=subprocess.DEVNULL
     ) as run:
         until(lambda: model.requests, 40)
-        assert browsers_of(home)
+        assert home.browsers()
         run.kill()
-    until(lambda: not browsers_of(home))
+    until(lambda: not home.browsers())
 
 
 def test_run_uses_the_users_browser_where_looser_options_are_confirmed(browser, site, model):

@@ -244,8 +244,11 @@ class Chromium(Controls):
         awaited=True,
         display=None,
         environment=(),
+        user_data=None,
+        extension=None,
     ):
-        user_data = home.path / "user data"
+        user_data = user_data or home.path / "user data"
+        user_data.mkdir(parents=True, exist_ok=True)
         if host:
             with home.active():
                 register_host(user_data)
@@ -253,7 +256,7 @@ class Chromium(Controls):
         command = [
             home.browser,
             f"--user-data-dir={user_data}",
-            f"--load-extension={extension_folder(own=own)}",
+            f"--load-extension={extension or extension_folder(own=own)}",
             "--no-first-run",
             "--enable-features=WebMCP",
             "--window-size=1280,800",

@@ -2,15 +2,13 @@
 
 import asyncio
 import re
-import secrets
 import threading
 from contextlib import suppress
 
-from tabwitness.protocol import PROTOCOL_VERSION
-from tabwitness.protocol.client import Attach, Leave, ModelChoice, RunTask
+from tabwitness.protocol.client import Leave, ModelChoice, RunTask
 from tabwitness.protocol.panel import Answer
 from tabwitness.protocol.sites import SiteLevels
-from tabwitness.server.client import BrowserGone, HostClient, await_host
+from tabwitness.server.client import BrowserGone, HostClient, await_host, new_attach
 
 LOOP = asyncio.new_event_loop()
 threading.Thread(target=LOOP.run_forever, daemon=True).start()
@@ -28,18 +26,9 @@ def ref_of(text, name):
 
 class Client:
     def __init__(self, browser, name="tests", kind="mcp", files=(), **sites):
-        self.session = secrets.token_hex(16)
-        self.events = []
-        attach = Attach(
-            protocol=PROTOCOL_VERSION,
-            session=self.session,
-            kind=kind,
-            name=name,
-            sites=SiteLevels(**sites),
-            files=list(files),
-            has_terminal=False,
-            after=0,
-        )
+        attach = new_attach(kind, name)
+        attach.sites, attach.files = SiteLevels(**sites), list(files)
+        self.session, self.events = attach.session, []
         self.host = HostClient(attach, self.events.append)
 
         async def connect():

@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
 
+import psutil
 import tomlkit
 
 from tabwitness.install.browsers import installed_browser
@@ -62,6 +63,7 @@ class Home:
             "LMSTUDIO_BASE_URL": NOBODY,
             # Downloads go here.
             "HOME": str(path),
+            "XDG_CONFIG_HOME": str(path / ".config"),
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
         }
 
@@ -83,6 +85,14 @@ class Home:
             text=True,
             timeout=seconds,
         )
+
+    def browsers(self):
+        processes = psutil.process_iter(["cmdline"])
+        return [
+            p
+            for p in processes
+            if f"--user-data-dir={self.path}" in " ".join(p.info["cmdline"] or ())
+        ]
 
     def downloaded(self, pattern):
         (file,) = until(

@@ -3,6 +3,7 @@
 from tabwitness.browser.questions import ask, use_grant
 from tabwitness.browser.roster import Tab
 from tabwitness.browser.session import Caller
+from tabwitness.policy.repeats import digest
 from tabwitness.policy.sites import chrome_pattern, loosenings, site_of
 from tabwitness.policy.walls import Wall, describe_wall, stops, wall_of
 from tabwitness.protocol.addresses import Address, web_address
@@ -28,7 +29,7 @@ async def confirm_options(caller: Caller) -> None:
         await ask(
             caller,
             Question(topic="options", title=title, details=loosenings(record.proposed)),
-            "options",
+            f"options {digest(loosenings(record.proposed))}",
         )
 
 

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from tabwitness.browser.secrets import Secrets
 from tabwitness.protocol.base import AnsweredBy, AnswerT, Message, answer_type, explain
-from tabwitness.protocol.commands import Command
+from tabwitness.protocol.commands import Command, ListAccess
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.frames import Hello, Reply, Request
 from tabwitness.settings import LiveSettings
@@ -75,3 +75,6 @@ class Browser:
     kind: BrowserKind
     settings: LiveSettings
     secrets: Secrets
+
+    async def site_access(self) -> list[str]:
+        return (await self.link.call(ListAccess())).origins

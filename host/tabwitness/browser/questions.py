@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Literal
 
 from tabwitness.browser.session import Caller, Session
+from tabwitness.policy.sites import loosenings
 from tabwitness.protocol.errors import Failure
 from tabwitness.protocol.events import Answered, Question
 from tabwitness.protocol.panel import Answer
@@ -31,7 +32,13 @@ def _conclude(
             (stored.sign_in_sites if topic == "sign_in" else stored.allowed_sites).append(
                 record.site
             )
-        if topic == "options" and stored.proposed and answer != "expired":
+        # A later command may have proposed more than this question showed.
+        if (
+            topic == "options"
+            and stored.proposed
+            and answer != "expired"
+            and record.question.details == loosenings(stored.proposed)
+        ):
             stored.options = stored.proposed if answer == "allowed" else stored.options
             stored.proposed = None
         session.save()

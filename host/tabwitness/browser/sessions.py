@@ -45,6 +45,7 @@ class Sessions:
         self.open: dict[str, Session] = {}
         self.panels: defaultdict[str, set[Watcher]] = defaultdict(set)
         self.clients: dict[str, Watcher] = {}
+        self.one_closed = asyncio.Event()
         self.on_news: Watcher = lambda news: None
         self._timers: dict[str, asyncio.TimerHandle] = {}
 
@@ -161,4 +162,5 @@ class Sessions:
             log.exception("a session could not be marked as closed")
         await self.browser.link.call(Release(session=session.id, closing=True))
         session.tabs.members = {}
+        self.one_closed.set()
         self._broadcast(session.strip())

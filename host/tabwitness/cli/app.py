@@ -1,11 +1,12 @@
 """The commands. Each imports what it needs only when it runs."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tabwitness import __version__
-from tabwitness.cli import routines
+from tabwitness.cli import routines, sessions
 from tabwitness.cli.options import Export, Json, Yes, command
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.add_typer(routines.app, name="routine")
+app.add_typer(sessions.app, name="sessions")
 
 
 def _print_version(wanted: bool) -> None:
@@ -41,6 +43,48 @@ def start() -> None:
     from tabwitness.cli import own_profile
 
     asyncio.run(own_profile.start())
+
+
+@command(app)
+def setup(
+    extension_id: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Also accept this id, as a store assigns one."),
+    ] = None,
+    user_data_dir: Annotated[
+        list[Path] | None,
+        typer.Option(
+            file_okay=False, help="Also a browser that is started with this --user-data-dir."
+        ),
+    ] = None,
+    wait: Annotated[
+        float | None,
+        typer.Option(
+            min=0,
+            metavar="SECONDS",
+            help="How long to wait for a browser. Default: 600 at a terminal, else 0.",
+            show_default=False,
+        ),
+    ] = None,
+) -> int:
+    """Connect your own browser: register the host, and put the extension where you can load it."""
+    import asyncio
+    import sys
+
+    from tabwitness.cli import installing
+
+    seconds = wait if wait is not None else 600 * sys.stdin.isatty()
+    return asyncio.run(installing.setup(extension_id or [], user_data_dir or [], seconds))
+
+
+@command(app)
+def doctor() -> int:
+    """Check each link from the browser to the model, and say how to mend the first broken one."""
+    import asyncio
+
+    from tabwitness.cli.doctor import doctor
+
+    return asyncio.run(doctor())
 
 
 @command(app)
@@ -97,6 +141,38 @@ def mcp(where: "Where") -> None:
 
 
 @command(app)
+def tool(
+    where: "Where",
+    name: Annotated[
+        str | None, typer.Argument(help="The tool. With none, they are listed.")
+    ] = None,
+    arguments: Annotated[
+        str, typer.Argument(help="One JSON object, or - to read it from standard input.")
+    ] = "{}",
+    session: Annotated[
+        str, typer.Option(help="It and its tabs stay until `sessions close`, or an idle hour.")
+    ] = "default",
+    picture: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Where screenshot puts its JPEG.")
+    ] = None,
+) -> int:
+    """Make one tool call, such as: tabwitness tool navigate '{"url": "https://example.com"}'."""
+    import asyncio
+
+    if name is None:
+        from tabwitness.tools.registry import CLIENT_TOOLS
+
+        for each in CLIENT_TOOLS.values():
+            typer.echo(
+                f"{each.name}({', '.join(each.arguments.model_fields)})\n    {each.description}"
+            )
+        return 0
+    from tabwitness.cli.shell import call_tool
+
+    return asyncio.run(call_tool(where, name, arguments, session, picture))
+
+
+@command(app)
 def secret(
     site: Annotated[str, typer.Argument(help="The one site that it may be typed on.")],
     name: Annotated[str, typer.Argument(help="Models and routines type it as {{secret:NAME}}.")],
@@ -121,8 +197,11 @@ def secret(
 def extension() -> None:
     """Print the folder of the unpacked extension."""
     from tabwitness.install.bundled import extension_folder
+    from tabwitness.install.registration import extension_copy
+    from tabwitness.server.upgrading import build_in
 
-    typer.echo(extension_folder())
+    current = build_in(extension_copy()) == build_in(extension_folder())
+    typer.echo(extension_copy() if current else extension_folder())
 
 
 @command(app)
@@ -131,3 +210,18 @@ def reset_profile(yes: Yes = False) -> None:
     from tabwitness.cli import own_profile
 
     own_profile.reset_profile(yes)
+
+
+@command(app)
+def uninstall(
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Also delete chats, routines, settings and keys.")
+    ] = False,
+    yes: Yes = False,
+) -> None:
+    """Undo `setup`. Your data stays unless you give --purge."""
+    import asyncio
+
+    from tabwitness.cli import installing
+
+    asyncio.run(installing.uninstall(purge, yes))

@@ -7,8 +7,7 @@ import shlex
 from pathlib import Path
 
 from tabwitness.protocol.errors import SetupError
-
-BUNDLED = Path(__file__).resolve().parent.parent / "bundled"
+from tabwitness.server.upgrading import BUNDLED
 
 
 def extension_folder(*, own: bool = False) -> Path:
@@ -19,11 +18,15 @@ def extension_folder(*, own: bool = False) -> Path:
     return folder
 
 
-def extension_id() -> str:
+def id_of_key(public_key: bytes) -> str:
     """Chrome's rule: the start of the key's SHA-256, with hex digits written as a to p."""
-    key = json.loads((extension_folder() / "manifest.json").read_bytes())["key"]
-    digest = hashlib.sha256(base64.b64decode(key)).hexdigest()[:32]
+    digest = hashlib.sha256(public_key).hexdigest()[:32]
     return digest.translate(str.maketrans("0123456789abcdef", "abcdefghijklmnop"))
+
+
+def extension_id() -> str:
+    key = json.loads((extension_folder() / "manifest.json").read_bytes())["key"]
+    return id_of_key(base64.b64decode(key))
 
 
 def render(template: str, **values: object) -> str:

@@ -2,17 +2,21 @@
 
 import itertools
 import os
+import re
 import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
-from tabwitness.install.browsers import installed_browser
+from tabwitness.install.browsers import BRANDS, installed_browser
 from tabwitness.install.bundled import extension_folder
+from tabwitness.install.devtools_pipe import Pipe
 from tabwitness.install.registration import register_host
+from tabwitness.protocol import PROFILE_VARIABLE
 from tabwitness.protocol.errors import SetupError
 from tabwitness.server import profiles
 from tabwitness.settings import Settings
@@ -32,14 +36,9 @@ HEADLESS_FLAGS = (
     "--password-store=basic",
     "--use-mock-keychain",
 )
-# Chrome quits when its debugging pipe closes, so it cannot outlive us, however we end. Nothing is
-# ever sent down the pipe. The shell only puts it on the descriptors where Chrome looks for it.
-ON_LIFELINE = (
-    "/bin/sh",
-    "-c",
-    'exec "$@" --remote-debugging-pipe 3<&0 4>/dev/null </dev/null',
-    "sh",
-)
+# Chrome refuses to start as root with its sandbox on.
+AS_ROOT = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+BRANDED = re.compile(r"google-chrome|Google Chrome(?! for Testing)|Google.Chrome.Application")
 QUIT_SECONDS = 5
 
 
@@ -58,22 +57,22 @@ def find_browser(settings: Settings) -> str:
     if found := installed_browser():
         return found
     raise SetupError(
-        "No browser was found. Install Chromium, Edge or Brave, or point TABWITNESS_BROWSER at "
-        "one. Google Chrome does not let a command load an extension."
+        " ".join(filter(None, (brand.confinement() for brand in BRANDS)))
+        or "No browser was found. Install Chrome, Edge or Brave, or set TABWITNESS_BROWSER."
     )
 
 
 class OwnBrowser:
-    def __init__(self, settings: Settings, *, headless: bool) -> None:
+    def __init__(self, settings: Settings, *, headless: bool, by_pipe: bool) -> None:
+        """`by_pipe` is for a browser that ignores --load-extension, as Google Chrome does."""
         executable = find_browser(settings)
+        self.by_pipe = by_pipe or bool(BRANDED.search(executable))
         if (
             sys.platform == "linux"
             and not headless
             and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
         ):
-            raise SetupError(
-                "There is no display to open a browser on. Use --headless with run or mcp."
-            )
+            raise SetupError("There is no display to open a browser on. Use --headless.")
         self._headless = headless
         self._held = ExitStack()
         self.folder = (
@@ -87,27 +86,30 @@ class OwnBrowser:
         profiles.unpublish(self.folder)
         register_host(user_data)
         self.log = self.folder / "browser.log"
-        command = [
-            *(ON_LIFELINE if headless and os.name == "posix" else ()),
-            executable,
-            f"--user-data-dir={user_data}",
-            f"--load-extension={extension_folder(own=True)}",
-            *FLAGS,
-            *(HEADLESS_FLAGS if headless else ()),
-            # Chrome refuses to start as root with its sandbox on.
-            *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else ()),
-            *(["about:blank"] if headless else ()),
-        ]
+        loading = (
+            "--enable-unsafe-extension-debugging"
+            if self.by_pipe
+            else f"--load-extension={extension_folder(own=True)}"
+        )
+        command = [executable, f"--user-data-dir={user_data}", loading, *FLAGS, *AS_ROOT]
+        command += [*HEADLESS_FLAGS, "about:blank"] if headless else []
         with self.log.open("wb") as log:
-            self._process = subprocess.Popen(
-                command,
-                env={**os.environ, profiles.PROFILE_VARIABLE: self.folder.name},
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
+            options: dict[str, Any] = {
+                "env": {**os.environ, PROFILE_VARIABLE: self.folder.name},
+                "stdin": subprocess.DEVNULL,
+                "stdout": log,
+                "stderr": log,
                 # Ctrl+C is for us: the groups must be dissolved before the browser quits.
-                start_new_session=True,
+                "start_new_session": True,
+            }
+            self._pipe = Pipe(command, **options) if headless or self.by_pipe else None
+            self._process = (
+                self._pipe.process if self._pipe else subprocess.Popen(command, **options)
             )
+
+    def load_extension(self) -> None:
+        if self._pipe and self.by_pipe:
+            self._pipe.load_extension(extension_folder(own=True))
 
     def _free_headless_folder(self) -> Path:
         for number in itertools.count(1):
@@ -129,19 +131,19 @@ class OwnBrowser:
             )
         return (
             "The browser started, but the Tabwitness host did not. Either the browser did not load "
-            "the extension (Google Chrome and Snap builds do not: use Chromium, Edge or Brave), or "
+            "the extension, which a policy can forbid, or "
             f"it could not run the host. See {self.log}."
         )
 
     def quit(self) -> None:
-        assert self._process.stdin
-        self._process.stdin.close()
         self._process.terminate()
         try:
             self._process.wait(QUIT_SECONDS)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
+        if self._pipe:
+            self._pipe.close()
         profiles.unpublish(self.folder)
         if self._headless:
             shutil.rmtree(user_data_of(self.folder), ignore_errors=True)

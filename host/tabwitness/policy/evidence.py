@@ -202,9 +202,9 @@ class Witness:
             if name == first:
                 continue
 
-            def closeness(span: Span) -> tuple[int, int]:
+            def closeness(span: Span) -> tuple[int, bool, int]:
                 shared = span.line.path.items() & anchor.line.path.items()
-                return -len(shared), abs(span.line.number - anchor.line.number)
+                return -len(shared), not span.is_whole, abs(span.line.number - anchor.line.number)
 
             # The closest decides. If that is in the next card, the same words in a banner do not
             # help.
@@ -230,9 +230,8 @@ class Witness:
             return finding
         rarest = min(found, key=lambda name: len(found[name]))
         # A whole piece of the page is likelier to be what was meant than a part of a longer one.
-        anchors = sorted(found[rarest], key=lambda span: span.text != span.line.words(span.piece))
-        whole = [span for span in anchors if span.text == span.line.words(span.piece)]
-        for anchor in (whole or anchors)[:MOST_TRIED]:
+        anchors = [span for span in found[rarest] if span.is_whole] or found[rarest]
+        for anchor in anchors[:MOST_TRIED]:
             if places := self._around(rarest, anchor, found):
                 finding.places = places
                 return finding

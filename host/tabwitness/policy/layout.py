@@ -59,6 +59,12 @@ class Span:
         return " ".join(self.line.text[self.start : self.end].split())
 
     @property
+    def is_whole(self) -> bool:
+        return self.line.words(self.piece).strip("$€£¥ ") == self.line.text[
+            self.start : self.end
+        ].strip("$€£¥ ")
+
+    @property
     def piece(self) -> Piece:
         pieces = self.line.pieces
         return next((each for each in pieces if each.end > self.start), pieces[-1])

@@ -22,6 +22,7 @@ class ModelChoice(Message):
     vision: bool | None = None
 
 
+ClientKind = Literal["run", "mcp", "shell"]
 How = ModelChoice | Replay | Literal["demo"]
 
 
@@ -31,12 +32,13 @@ class Attach(Message):
     type: Literal["attach"] = "attach"
     protocol: int
     session: str
-    kind: Literal["run", "mcp"]
+    kind: ClientKind
     name: str
     sites: SiteLevels
     files: list[File] = Field(default_factory=list)
     has_terminal: bool
-    after: int
+    # The last event that it has had. None means that it wants only those to come.
+    after: int | None
 
 
 class Call(Message):
@@ -71,10 +73,30 @@ class Leave(Message):
     everything: bool
 
 
-Numbered = Call | RunTask | Leave
-FromClient = Annotated[
-    Attach | Call | RunTask | Cancel | Answer | Leave, Field(discriminator="type")
-]
+class End(Message):
+    """Closes some other session, for the user at the command line."""
+
+    type: Literal["end"] = "end"
+    number: int
+    session: str
+    delete: bool
+
+
+class Outlast(Message):
+    """Is answered when that session has closed, or has not opened in good time."""
+
+    type: Literal["outlast"] = "outlast"
+    number: int
+    session: str
+
+
+class Inspect(Message):
+    type: Literal["inspect"] = "inspect"
+    number: int
+
+
+Numbered = Call | RunTask | Leave | End | Outlast | Inspect
+FromClient = Annotated[Attach | Cancel | Answer | Numbered, Field(discriminator="type")]
 
 
 class ToolReply(Message):
@@ -99,10 +121,20 @@ class Left(Message):
     browser_in_use: bool
 
 
+class Inspected(Message):
+    type: Literal["inspected"] = "inspected"
+    host_version: str
+    extension_version: str
+    origins: list[str]
+
+
+Value = ToolReply | TaskReply | Left | Inspected
+
+
 class Result(Message):
     type: Literal["result"] = "result"
     number: int
-    value: Annotated[ToolReply | TaskReply | Left, Field(discriminator="type")]
+    value: Annotated[Value, Field(discriminator="type")]
 
 
 class Rejected(Message):

@@ -32,6 +32,14 @@ class Declare(Message, AnsweredBy[Nothing]):
     prompt_window: bool
 
 
+class Access(Message):
+    origins: list[str]
+
+
+class ListAccess(Message, AnsweredBy[Access]):
+    op: Literal["list_access"] = "list_access"
+
+
 class Joined(Message):
     keys: list[str]
 
@@ -178,6 +186,7 @@ class Recall(Message, AnsweredBy[Finding]):
 Command = Annotated[
     Retain
     | Declare
+    | ListAccess
     | Join
     | ListTabs
     | Release

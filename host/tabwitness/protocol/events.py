@@ -7,7 +7,7 @@ from pydantic import Field
 from tabwitness.protocol.base import Message
 from tabwitness.protocol.rows import Citation, Tally
 
-SessionKind = Literal["chat", "run", "mcp"]
+SessionKind = Literal["chat", "run", "mcp", "shell"]
 TurnStatus = Literal["done", "failed", "stopped", "needs_user"]
 
 

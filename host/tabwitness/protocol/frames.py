@@ -18,6 +18,7 @@ class Hello(Message):
     profile: str
     browser_run: str
     browser: str
+    brand: str = "Chromium"
 
 
 class Reply(Message):
@@ -46,6 +47,8 @@ class Welcome(Message):
     type: Literal["welcome"] = "welcome"
     protocol: int
     version: str
+    # The extension's build that goes with this host, if the worker may reload itself to get it.
+    build: str
 
 
 class Ready(Message):

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import secrets
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -9,16 +10,18 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from tabwitness.protocol import PROTOCOL_VERSION
 from tabwitness.protocol import client as messages
+from tabwitness.protocol.client import Value
 from tabwitness.protocol.errors import SetupError
 from tabwitness.protocol.events import Event, Logged
 from tabwitness.protocol.panel import Answer
+from tabwitness.protocol.sites import SiteLevels
 from tabwitness.server import profiles, sockets
 
 MESSAGE: TypeAdapter[messages.ToClient] = TypeAdapter(messages.ToClient)
 # With no page or panel to wake it, an evicted worker sleeps until its 30 s alarm.
 RECONNECT_SECONDS = 40.0
-Value = messages.ToolReply | messages.TaskReply | messages.Left
 
 
 class BrowserGone(Exception):
@@ -27,6 +30,18 @@ class BrowserGone(Exception):
             "The browser closed before it answered. "
             "Whatever was under way may or may not have been done."
         )
+
+
+def new_attach(kind: messages.ClientKind, name: str) -> messages.Attach:
+    return messages.Attach(
+        protocol=PROTOCOL_VERSION,
+        session=secrets.token_hex(16),
+        kind=kind,
+        name=name[:80],
+        sites=SiteLevels(),
+        has_terminal=False,
+        after=None if kind == "shell" else 0,
+    )
 
 
 async def try_dial(folder: Path) -> sockets.Channel | None:
@@ -55,7 +70,8 @@ class HostClient:
         self, attach: messages.Attach, on_event: Callable[[Event], None] = lambda _: None
     ) -> None:
         self.attach, self._on_event = attach, on_event
-        self._numbers = itertools.count(1)
+        # A shell's session has one client after another, whose numbers must not meet.
+        self._numbers = itertools.count(time.time_ns() // 1000 if attach.kind == "shell" else 1)
         self._pending: dict[int, tuple[messages.Numbered, asyncio.Future[Value]]] = {}
         self._channel: sockets.Channel | None = None
         self._listening: asyncio.Task[None] | None = None

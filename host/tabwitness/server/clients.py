@@ -1,4 +1,4 @@
-"""Serves local clients. Each has one session, which closes when the client goes."""
+"""Serves local clients. Each has one session which, unless it is a shell's, closes when it goes."""
 
 import asyncio
 import time
@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from pydantic import TypeAdapter, ValidationError
 
+from tabwitness import __version__
 from tabwitness.browser import questions
 from tabwitness.browser.session import News, Session
 from tabwitness.browser.sessions import Sessions, in_background
@@ -43,7 +44,7 @@ class Clients:
                 if session.id not in self.sessions.clients:
                     await self.turns.close(session)
 
-        if owned := [s for s in self.sessions.open.values() if s.record.kind != "chat"]:
+        if owned := [s for s in self.sessions.open.values() if s.record.kind in ("run", "mcp")]:
             in_background(close_abandoned(owned))
 
     async def serve(self, channel: Channel) -> None:
@@ -75,27 +76,35 @@ class _Client:
         self._working: dict[int, asyncio.Task[None]] = {}
         known = sessions.stored(attach.session)
         if attach.session in sessions.clients or (known and known.kind != attach.kind):
-            raise SetupError("That session belongs to someone else.")
-        self._record = known or self._new_record()
+            raise SetupError("That session is in use by someone else.")
+        run = sessions.browser.hello.browser_run
+        self._record = known or SessionRecord(
+            id=attach.session, kind=attach.kind, name=attach.name, browser_run=run
+        )
+        self._is_new = not known
+        if not known or attach.kind == "shell":
+            self._take_options(attach.sites)
         sessions.clients[attach.session] = self._tell
-        for logged in sessions.store.logged(attach.session, attach.after):
+        for logged in (
+            [] if attach.after is None else sessions.store.logged(attach.session, attach.after)
+        ):
             self._tell(logged)
 
-    def _new_record(self) -> SessionRecord:
-        attach, browser = self._attach, self._sessions.browser
-        record = SessionRecord(
-            id=attach.session,
-            kind=attach.kind,
-            name=attach.name,
-            browser_run=browser.hello.browser_run,
-            options=attach.sites,
+    def _take_options(self, given: SiteLevels) -> None:
+        """In the user's own browser, those that loosen the policy wait for the user's word."""
+        record = self._record
+        merged = SiteLevels(
+            **{
+                level: list(dict.fromkeys([*hosts, *getattr(given, level)]))
+                for level, hosts in record.proposed or record.options
+            }
         )
-        if browser.kind == "user" and loosenings(attach.sites):
-            record.proposed, record.options = (
-                attach.sites,
-                SiteLevels(block=attach.sites.block),
-            )
-        return record
+        if self._sessions.browser.kind == "user" and loosenings(merged) != loosenings(
+            record.options
+        ):
+            record.proposed, record.options.block = merged, merged.block
+        else:
+            record.options = merged
 
     def _session(self) -> Session:
         """Opens it on first use, and again if it was closed while the client was idle."""
@@ -129,7 +138,7 @@ class _Client:
 
     async def _answer(self, message: messages.Numbered) -> None:
         try:
-            value: messages.ToolReply | messages.TaskReply | messages.Left
+            value: messages.Value
             match message:
                 case messages.Call():
                     value = await self._call(message)
@@ -137,6 +146,17 @@ class _Client:
                     value = await self._run_task(message)
                 case messages.Leave():
                     value = await self._leave(message)
+                case messages.End():
+                    value = await self._end(message)
+                case messages.Outlast():
+                    value = await self._outlast(message.session)
+                case messages.Inspect():
+                    browser = self._sessions.browser
+                    value = messages.Inspected(
+                        host_version=__version__,
+                        extension_version=browser.hello.version,
+                        origins=await browser.site_access(),
+                    )
         except (Failure, SetupError) as error:
             value = messages.ToolReply(text=str(error), is_error=True)
         finally:
@@ -158,7 +178,8 @@ class _Client:
             session.busy -= 1
             session.last_used = time.time()
             self._sessions.rest(session)
-        if call.number == 1:
+        if self._is_new:
+            self._is_new = False
             reply.text = "\n".join([reply.text, *self._sessions.warnings()])
         # If this cannot be stored, the journal alone still keeps a resent call from acting twice.
         with suppress(Failure):
@@ -200,9 +221,26 @@ class _Client:
                 await self._clients.turns.close(session)
         return messages.Left(browser_in_use=len(sessions.clients) > 1 or bool(sessions.open))
 
+    async def _end(self, end: messages.End) -> messages.ToolReply:
+        if end.delete:
+            await self._clients.turns.delete(end.session)
+        elif session := self._sessions.open.get(end.session):
+            await self._clients.turns.close(session)
+        return messages.ToolReply(text="Done.")
+
+    async def _outlast(self, session: str) -> messages.ToolReply:
+        sessions = self._sessions
+        patience = None if sessions.stored(session) else RETURN_SECONDS
+        while patience or session in sessions.open:
+            sessions.one_closed.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(sessions.one_closed.wait(), patience)
+            patience = None
+        return messages.ToolReply(text="It has closed.")
+
     async def gone(self) -> None:
         del self._sessions.clients[self._record.id]
         for task in list(self._working.values()):
             task.cancel()
-        if session := self._sessions.open.get(self._record.id):
+        if (session := self._sessions.open.get(self._record.id)) and session.record.kind != "shell":
             await self._clients.turns.close(session)

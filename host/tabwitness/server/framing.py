@@ -28,7 +28,8 @@ class Wire:
     @classmethod
     def from_standard_streams(cls) -> "Wire":
         """Takes stdin and stdout, so that no print, in Python or in C, can reach Chrome."""
-        source, sink = os.dup(0), os.dup(1)
+        source, sink = os.dup(0), int(os.environ.pop("TABWITNESS_WIRE", 0)) or os.dup(1)
+        os.set_inheritable(sink, False)
         nowhere = os.open(os.devnull, os.O_RDWR)
         os.dup2(nowhere, 0)
         os.dup2(nowhere, 1)

@@ -2,11 +2,14 @@
 
 import re
 import time
+from typing import Any
 
+from tabwitness.browser.journal import account
 from tabwitness.protocol import events
 from tabwitness.protocol.errors import SetupError
 from tabwitness.store.records import SessionRecord
 from tabwitness.store.store import Store
+from tabwitness.tools.exports import as_objects
 
 LONGEST_NAME = 80
 
@@ -68,4 +71,25 @@ def as_markdown(store: Store, record: SessionRecord) -> str:
         listed = paragraph.startswith(("- ", "  - "))
         text += ("\n" if in_list and listed else "\n\n") + paragraph
         in_list = listed
-    return f"{text}\n"
+    actions = [
+        f"- {time.strftime('%H:%M:%S', time.localtime(entry.began))} {_plain(account(entry))}"
+        for entry in store.journal.where("session=? ORDER BY rowid", record.id)
+    ]
+    return "\n".join([text, *(["", "## Journal", "", *actions] if actions else []), ""])
+
+
+def audit_trail(store: Store, record: SessionRecord) -> dict[str, Any]:
+    """Everything but the files that were attached, and the requests to the model."""
+    receipts = enumerate(store.receipts.after(record.id, 0), 1)
+    return {
+        "session": record.model_dump(mode="json"),
+        "events": [event.model_dump(mode="json") for event in store.events.after(record.id, 0)],
+        "journal": [
+            entry.model_dump(mode="json")
+            for entry in store.journal.where("session=? ORDER BY rowid", record.id)
+        ],
+        "receipts": {
+            f"r{n}": receipt.model_dump(mode="json", exclude={"layout"}) for n, receipt in receipts
+        },
+        **as_objects(store.table(record.id)),
+    }

@@ -16,6 +16,7 @@ from tabwitness import __version__
 from tabwitness.browser.link import Browser, BrowserKind, Link
 from tabwitness.browser.secrets import Secrets
 from tabwitness.browser.sessions import Sessions
+from tabwitness.protocol import PROFILE_VARIABLE
 from tabwitness.protocol.base import Message, explain
 from tabwitness.protocol.errors import Failure, Problem, SetupError
 from tabwitness.protocol.frames import Hello, PanelSaid, Ready, Reply, RosterChanged, WorkerFrame
@@ -110,14 +111,19 @@ class Host:
         self._turns.resume_chats()
         self._clients.expect_return()
         self._address = await sockets.listen(self._clients.serve)
-        profiles.publish(self._folder, profiles.Endpoint(pid=os.getpid(), address=self._address))
+        profiles.publish(
+            self._folder,
+            profiles.Endpoint(
+                pid=os.getpid(), address=self._address, browser=self._sessions.browser.hello.brand
+            ),
+        )
         self._send(Ready())
         await asyncio.Event().wait()
 
 
 def serve(wire: Wire, hello_frame: bytes) -> None:
     os.umask(0o077)
-    own_name = os.environ.get(profiles.PROFILE_VARIABLE)
+    own_name = os.environ.get(PROFILE_VARIABLE)
     folder = None
     try:
         hello = Hello.model_validate_json(hello_frame)

@@ -6,6 +6,7 @@ import os
 from tabwitness import __version__
 from tabwitness.protocol import PROTOCOL_VERSION
 from tabwitness.server.framing import BrokenStream, Wire
+from tabwitness.server.upgrading import build_to_run
 
 
 def _await_hello(wire: Wire) -> bytes | None:
@@ -18,9 +19,8 @@ def _await_hello(wire: Wire) -> bytes | None:
         if kind != "hello":
             wire.fault("The first frame must be a hello, in JSON.", fatal=False)
             continue
-        wire.write(
-            json.dumps({"type": "welcome", "protocol": PROTOCOL_VERSION, "version": __version__})
-        )
+        versions = {"protocol": PROTOCOL_VERSION, "version": __version__, "build": build_to_run()}
+        wire.write(json.dumps({"type": "welcome", **versions}))
         if theirs == PROTOCOL_VERSION:
             return frame
         remedy = (
@@ -28,8 +28,8 @@ def _await_hello(wire: Wire) -> bytes | None:
             if theirs < PROTOCOL_VERSION
             else "Upgrade Tabwitness"
         )
-        versions = f"The extension speaks protocol {theirs} and the host {PROTOCOL_VERSION}"
-        wire.fault(f"{versions}. {remedy}.", fatal=True)
+        mismatch = f"The extension speaks protocol {theirs} and the host {PROTOCOL_VERSION}"
+        wire.fault(f"{mismatch}. {remedy}.", fatal=True)
         break
     return None
 
@@ -44,7 +44,11 @@ def main() -> None:
     if hello is not None:
         from tabwitness.server.host import serve
 
-        serve(wire, hello)
+        # `doctor` only wants to know that the host can get this far.
+        if json.loads(hello).get("trial"):
+            wire.write('{"type": "ready"}')
+        else:
+            serve(wire, hello)
     # Crash-only: nothing that matters is in memory, so there is nothing to wind down.
     os._exit(0)
 

@@ -9,8 +9,6 @@ from tabwitness.protocol.base import Message
 from tabwitness.protocol.errors import SetupError
 from tabwitness.settings import data_folder, private_folder, write_private
 
-# The launcher of one of our own browsers sets this, in place of the id in the handshake.
-PROFILE_VARIABLE = "TABWITNESS_PROFILE"
 OWN_PROFILE = "own"
 HEADLESS_PREFIX = "headless-"
 
@@ -18,12 +16,17 @@ HEADLESS_PREFIX = "headless-"
 class Endpoint(Message):
     pid: int
     address: str | None = None
+    browser: str = ""
     # Why the host cannot serve, for a client that is waiting for it.
     problem: str | None = None
 
 
 def profiles_folder() -> Path:
     return private_folder(private_folder(data_folder()) / "profiles")
+
+
+def all_folders() -> list[Path]:
+    return sorted(path for path in (data_folder() / "profiles").glob("*") if path.is_dir())
 
 
 def profile_folder(name: str) -> Path:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from tabwitness.protocol.errors import Failure, SetupError
 from tabwitness.store.schema import MIGRATIONS
@@ -43,6 +43,24 @@ class Database:
             if hasattr(self, "_connection"):
                 self._connection.close()
             raise SetupError(f"{file} cannot be opened: {error}. Is the disk full?") from error
+
+    @classmethod
+    def for_reading(cls, file: Path) -> Self:
+        """Beside the host that writes it, so nothing is migrated, mended or set aside."""
+        database = cls(None, ())
+        database._connection.close()
+        try:
+            database._connection = sqlite3.connect(
+                f"{file.as_uri()}?mode=ro", uri=True, isolation_level=None
+            )
+            version = database._connection.execute("PRAGMA user_version").fetchone()[0]
+        except sqlite3.Error as error:
+            raise SetupError(f"{file} cannot be read: {error}.") from error
+        if version != len(MIGRATIONS):
+            database.close()
+            remedy = "Upgrade Tabwitness" if version > len(MIGRATIONS) else "Open its browser once"
+            raise SetupError(f"{file} has format {version}, not {len(MIGRATIONS)}. {remedy}.")
+        return database
 
     def _version_of(self, file: Path) -> int:
         assert self._marker

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from tabwitness.browser import tabs
 from tabwitness.browser.crossing import admit_address
@@ -40,9 +41,9 @@ MATCHES: dict[Reuse, Callable[[Address, Address], bool]] = {
 class NavigateArguments(Arguments):
     url: str | None = None
     # Some callers send `"back": true` for `"url": "back"`.
-    back: bool = False
-    forward: bool = False
-    reload: bool = False
+    back: SkipJsonSchema[bool] = False
+    forward: SkipJsonSchema[bool] = False
+    reload: SkipJsonSchema[bool] = False
     confirm: bool = False
 
     @model_validator(mode="after")
@@ -61,7 +62,7 @@ def _going(arguments: NavigateArguments) -> str:
 
 @tool(NavigateArguments, "browse", _going)
 async def navigate(caller: Caller, arguments: NavigateArguments) -> str:
-    """Loads a whole address in the focused tab, or goes back, forward or reloads. Returns the
+    """Loads `url` (a whole address, or back, forward or reload) in the focused tab. Returns the
     view."""
     assert arguments.url
     if move := MOVES.get(arguments.url):
