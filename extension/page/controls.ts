@@ -183,12 +183,6 @@ const passwords = new WeakSet<Element>();
 
 export const keepSecret = (field: Element): void => void passwords.add(field);
 
-const typedIn = new WeakSet<Element>();
-
-export const noteTyping = (field: Element): void => void typedIn.add(field);
-
-export const wasTypedIn = (field: Element): boolean => typedIn.has(field);
-
 export function isPassword(element: Element): boolean {
   const input = element instanceof HTMLInputElement ? element : null;
   if (input?.type === "password" || input?.autocomplete.endsWith("-password")) keepSecret(element);

@@ -10,7 +10,7 @@ import type {
   Ticket,
   Travel,
 } from "../../shared/protocol";
-import { inputBehind, keepSecret, noteTyping } from "../controls";
+import { inputBehind, keepSecret } from "../controls";
 import { focused, within } from "../dom";
 import { currentToken, instance } from "../generation";
 import { elementOf } from "../refs";
@@ -100,7 +100,6 @@ function prepare(element: Element, { gesture, files, conceal }: Act): Run {
     case "type": {
       if (isCustomSlider(element)) return prepareSlide(element, text);
       const field = requireField(element, text);
-      noteTyping(field);
       if (conceal) keepSecret(field);
       return () => type(aim, field, gesture);
     }

@@ -1,6 +1,7 @@
 // The shape of what was read: which lines belong to one card or row, and the pieces of each line.
 // The host keeps it with the receipt, and reads it in policy/layout.py.
-import { isEditor, isField, isSecret, nameOf, rawValue, wasTypedIn } from "../controls";
+import { typedInto } from "../acting/typing";
+import { isEditor, isField, isSecret, nameOf, rawValue } from "../controls";
 import { parentOf } from "../dom";
 import { instance } from "../generation";
 import type { Line } from "./walk";
@@ -101,7 +102,7 @@ function piecesOf({ parts, sources }: Line): string[] {
     const name = piece(element, ` ${nameOf(element)} `);
     if (!isField(element) && !isEditor(element)) return name;
     // What we typed ourselves is no witness.
-    const value = isSecret(element) || wasTypedIn(element) ? null : rawValue(element);
+    const value = isSecret(element) || typedInto.has(element) ? null : rawValue(element);
     return value ? [name, piece(element, `${value} `)] : name;
   });
 }
