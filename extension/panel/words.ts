@@ -1,10 +1,14 @@
-// The panel's words, from `_locales`.
+// The panel's words, from `_locales`. They are bundled, and not asked of `chrome.i18n`: once a window
+// has closed while it was loading, that can answer with nothing until the extension's process ends.
 import ENGLISH from "../static/_locales/en/messages.json";
+import CHINESE from "../static/_locales/zh_CN/messages.json";
 
 export type Key = keyof typeof ENGLISH;
 
+const MESSAGES = /^zh(-CN|-Hans|$)/.test(chrome.i18n.getUILanguage()) ? CHINESE : ENGLISH;
+
 export const t = (key: Key, ...values: (string | number)[]): string =>
-  chrome.i18n.getMessage(key, values.map(String));
+  MESSAGES[key].message.replace(/\$(\d)/g, (_, number) => String(values[number - 1]));
 
 export const language = t("language");
 

@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
 from tabwitness.browser.secrets import save_secret
-from tests.support.model import call, click, in_order, type_in
+from tests.support.model import call, click, in_order, in_turn, type_in
 from tests.support.waiting import until
 from tests.support.web import Response, html
 
@@ -154,21 +154,13 @@ def test_copying_fifty_invoices_asks_four_questions(browser, connect, site, mode
     )
 
     def copy(conversation):
-        done = len(conversation.results) - 1
+        done = len(site.received("/add"))
         rows = re.findall(r"(INV-\d+) owes (\S+)", conversation.said[0])
         if done == len(rows):
             return "Copied."
         return act(type_in("Number", rows[done][0]), type_in("Total", rows[done][1]), click("Add"))
 
-    def copy_what_is_left(conversation):
-        if not conversation.results:
-            return call("navigate", url=site.url("/new", "second.test"))
-        conversation.results[:] = [
-            text for text in conversation.results if "needs_approval" not in text
-        ]
-        return copy(conversation)
-
-    model.script = copy_what_is_left
+    model.script = in_turn(call("navigate", url=site.url("/new", "second.test")), copy)
     client = connect(browser, kind="run")
     running = client.begin_task("copy the invoices", model, source)
     for button in "Allow", "Allow", "For this task":

@@ -42,9 +42,7 @@ PRODUCTS = {
     "columns": "<div class=row><div class=col><h1>Kettle</h1><p>Boils.</p></div><div class=col><b>$12.99</b><div>In stock</div><button>Buy</button></div></div>",
     "comparison": "<table><tr><td><th>Kettle<th>Toaster<tr><th>Cost<td>$12.99<td>$30.00<tr><th>Here<td>In stock<td>Sold out</table>",
 }
-RELATED = (
-    "<h2>Also bought</h2><ul><li><a href=#>Toaster</a> $30.00<li><a href=#>Lamp</a> $112.99</ul>"
-)
+RELATED = "<h2>Also bought</h2><ul><li><h3>Toaster</h3><p>$30.00<p>Sold out<li><h3>Lamp</h3><p>$112.99<p>In stock</ul>"
 
 
 def row(name, price, stock=None):
@@ -85,8 +83,17 @@ def test_one_products_page_is_one_record_and_its_neighbours_are_not(agent, site,
         url=site.page("/", f"<header>Free delivery over $50.00</header>{PRODUCTS[kind]}{RELATED}"),
     )
     assert faulty(
-        agent("record", rows=[row(*GOODS[0]), row("Kettle", "$112.99"), row("Lamp", "$12.99")])
-    ) == [2, 3]
+        agent(
+            "record",
+            rows=[
+                row(*GOODS[0]),
+                row("Kettle", "$112.99"),
+                row("Lamp", "$12.99"),
+                row("Kettle", "$112.99", "In stock"),
+                row("Kettle", "$30.00", "Sold out"),
+            ],
+        )
+    ) == [2, 3, 4, 5]
 
 
 def test_a_receipt_is_checked_after_its_page_has_gone_and_against_no_other(agent, browser, site):

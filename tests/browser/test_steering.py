@@ -42,7 +42,7 @@ def test_a_correction_withdraws_a_question_and_outlasts_every_fold(chat, browser
     panel.shows("Done.")
     assert not site.received("/")
     assert re.search(
-        "Earlier steps were dropped.*the task\nonly in euros", model.conversations[-1].text, re.S
+        "Earlier steps were folded.*the task\nonly in euros", model.conversations[-1].text, re.S
     )
 
 

@@ -155,7 +155,10 @@ class Target:
             }}, {{capture: true, signal: aiming.signal}});
             return box && [box.x + box.width / 2, box.y + box.height / 2];
         }})()"""
-        x, y = until(lambda: self.eval(find))
+        try:
+            x, y = until(lambda: self.eval(find))
+        except TimeoutError:
+            raise AssertionError(f"no {selector} {text!r} in:\n{self.text}") from None
         where = {"x": x, "y": y, "button": "left", "clickCount": 1}
         self.send("Input.dispatchMouseEvent", type="mousePressed", **where)
         # A click may close its own window, which then never answers.

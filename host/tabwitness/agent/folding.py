@@ -84,11 +84,20 @@ def _rows(session: Session, most_bytes: int) -> str:
     )
 
 
-def fold(before: Fold, items: list[TranscriptItem], room: int, session: Session | None) -> Fold:
-    """With no `session`, as for a sub-task, its notes are left out."""
+def _in_full(item: TranscriptItem) -> str:
+    if isinstance(item, ToolResult):
+        return f"{item.call.name} {item.call.arguments} →\n{item.text}"
+    return item.page if isinstance(item, Told) else item.text
+
+
+def fold(
+    before: Fold, items: list[TranscriptItem], room: int, session: Session | None, *, lossless: bool
+) -> Fold:
+    """With no `session`, as for a sub-task, its notes and rows are left out."""
     folded = before.model_copy(deep=True, update={"count": before.count + len(items)})
     for item in items:
         _take_in(folded, item)
+    folded.whole = [*folded.whole, *filter(None, map(_in_full, items))] if lossless else []
     folded.earlier = latest(folded.earlier, room // 12)
     folded.steps = latest(folded.steps, min(room // 12, 3000))
     outcomes = latest(folded.outcomes, room // 6)
@@ -100,7 +109,7 @@ def fold(before: Fold, items: list[TranscriptItem], room: int, session: Session 
     more = f" (after {folded.outcomes_dropped} more that were done)" * bool(folded.outcomes_dropped)
     folded.told = Told(
         text=lines(
-            "Earlier steps were dropped to save room. This is what remains of them.",
+            "Earlier steps were folded to save room. This is what remains of them.",
             _section("The user's earlier messages", folded.earlier),
             _section("The user's task, and what they added to it", folded.current),
         ),
@@ -108,7 +117,7 @@ def fold(before: Fold, items: list[TranscriptItem], room: int, session: Session 
             _section("Your notes", session.record.notes if session else []),
             _rows(session, room // 10) if session else "",
             _section(f"Actions that were sent{more}", folded.outcomes),
-            _section("Your last steps before those that follow", folded.steps),
+            _section("Your last steps before those that follow", folded.whole or folded.steps),
         ),
     )
     return folded

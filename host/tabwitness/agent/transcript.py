@@ -13,7 +13,7 @@ from tabwitness.protocol.errors import ModelError
 from tabwitness.store.records import Fold, ModelReply, Told, ToolCall, ToolResult, TranscriptItem
 
 MAIN_THREAD = "main"
-# However small they are: the provider's client goes over every item of every request.
+# The provider's client goes over every item of every request, so many small ones are made one.
 MOST_ITEMS = 80
 CUT = "(Cut to fit the model's context. Ask for less at a time.)"
 UNSEEN = "(A picture was left out, since this model cannot see.)"
@@ -107,7 +107,7 @@ class Transcript:
             return Told(text=f"{item.text}\n\n{fence(item.page)}", pictures=item.pictures)
         return item
 
-    def _fold_old_steps(self, room: int) -> None:
+    def _fold_old_steps(self, room: int, *, lossless: bool) -> None:
         """Keeps the last step, and as many before it as fit a sixth of the room."""
         starts = [at for at, item in enumerate(self.items) if not isinstance(item, ToolResult)]
         # What we add after a step, such as a warning, must not push that step out.
@@ -118,7 +118,7 @@ class Transcript:
                 cut = at
         if cut:
             session = self._session if self._thread == MAIN_THREAD else None
-            folded = fold(self._fold, self.items[:cut], room, session)
+            folded = fold(self._fold, self.items[:cut], room, session, lossless=lossless)
             self._store.folds.put(folded, **self._key)
             self._fold, self.items = folded, self.items[cut:]
 
@@ -127,8 +127,9 @@ class Transcript:
 
     def request(self, room: int, *, pictures: bool) -> list[TranscriptItem]:
         """`room` is in bytes of UTF-8, which follow tokens in any script."""
-        if sum(map(size_of, self._shown())) > room or len(self.items) > MOST_ITEMS:
-            self._fold_old_steps(room)
+        size = sum(map(size_of, self._shown()))
+        if size > room or len(self.items) > MOST_ITEMS:
+            self._fold_old_steps(room, lossless=size < room * 3 // 4)
         shown = self._shown() if pictures else list(map(_without_pictures, self._shown()))
         if sum(map(size_of, shown)) > room:
             # What has survived the folds is never cut.

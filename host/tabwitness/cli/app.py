@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs only when it runs."""
 
+import io
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,6 +35,9 @@ def main(
     ] = False,
 ) -> None:
     """A browser agent that stays in its tab group and never submits twice."""
+    # A page's text must not end a finished run in a terminal that lacks its characters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @command(app)
@@ -69,7 +74,6 @@ def setup(
 ) -> int:
     """Connect your own browser: register the host, and put the extension where you can load it."""
     import asyncio
-    import sys
 
     from tabwitness.cli import installing
 
@@ -179,8 +183,6 @@ def secret(
     delete: Annotated[bool, typer.Option("--delete", help="Delete it instead.")] = False,
 ) -> None:
     """Store a password for a site. It is asked for, or read from standard input."""
-    import sys
-
     from tabwitness.browser.secrets import save_secret
 
     def value() -> str:

@@ -1,10 +1,12 @@
 """Whether a page showed a value, and showed a row's values as one record."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
+from itertools import product
 from urllib.parse import urljoin
 
 from tabwitness.policy.flow import essence
@@ -14,8 +16,10 @@ from tabwitness.protocol.rows import Value
 
 LONGEST_QUOTE = 240
 MOST_TRIED = 20
+MOST_NEAR = 8
 # Chinese and Japanese have no spaces to mark where a word ends.
 WORD = r"[^\W\u2e80-\ua4cf]"
+TOKEN = re.compile(r"[^\W\d\u2e80-\ua4cf]+|\d+")
 RUNS_INTO = re.compile(rf"{WORD}{WORD}$|\d[.,\xa0]\d$")
 NEGATED = re.compile(
     r"(\b(not|no|non|nicht|pas|out of|currently not)[ -]|[不无未])$", re.IGNORECASE
@@ -84,14 +88,42 @@ class Witness:
             if wanted.currency in ("", number.currency) and wanted.percent <= number.percent
         ]
 
+    @cached_property
+    def _by_word(self) -> dict[str, list[int]]:
+        index = defaultdict(list)
+        for found in TOKEN.finditer(self._folded):
+            index[found[0]].append(found.start())
+        return index
+
+    def _matches(self, folded: str) -> list[tuple[int, int]]:
+        """Looks only around its rarest word, or a table of thousands of rows would take minutes."""
+        parts = re.findall(r"[^\W\d]+|\d+|[^\s|]", folded)
+        pattern, reach = re.compile(r"[\s|]*".join(map(re.escape, parts))), 4 * len(folded)
+        places = min(
+            (self._by_word.get(word, []) for word in TOKEN.findall(folded)), key=len, default=None
+        )
+        windows = (
+            [(0, len(self._folded))]
+            if places is None
+            else [(max(0, at - reach), at + reach) for at in places]
+        )
+        return (
+            sorted(
+                {
+                    found.span()
+                    for window in windows
+                    for found in pattern.finditer(self._folded, *window)
+                }
+            )
+            if parts
+            else []
+        )
+
     def _words(self, wanted: str) -> list[Span]:
-        folded = "".join(each.lower()[0] for each in wanted.translate(LOOKALIKES))
-        tokens = re.findall(r"[^\W\d]+|\d+|[^\s|]", folded)
         text, spans = self.layout.text, []
-        for found in (
-            re.finditer(r"[\s|]*".join(map(re.escape, tokens)), self._folded) if tokens else ()
+        for start, end in self._matches(
+            "".join(each.lower()[0] for each in wanted.translate(LOOKALIKES))
         ):
-            start, end = found.span()
             before, after = text[max(0, start - 20) : start], text[end : end + 2]
             cuts_word = RUNS_INTO.search(before[-2:] + text[start]) or RUNS_INTO.search(
                 (text[end - 1] + after)[::-1]
@@ -177,38 +209,57 @@ class Witness:
                 return member
         return None
 
+    def _names_card(self, span: Span, card: Member) -> bool:
+        lines = self.layout.members[card]
+        titles = [
+            line
+            for line in lines
+            if line.kind.isdigit() or any(piece.link for piece in line.pieces)
+        ]
+        return span.line in (titles or lines)
+
     def _borrows_a_price(self, places: dict[str, Span]) -> bool:
         """A banner's price for a product in a list, or a related product's for the page's own."""
         layout = self.layout
         names = [span for span in places.values() if not as_number(span.text)]
         prices = {name: span for name, span in places.items() if self._is_amount(span)}
-        for field_name, price in prices.items() if names else ():
-            if theirs := self._priced_record(price, names[0], field_name):
-                outside = [line for line in layout.lines if theirs[0] not in line.path]
-                if not any(name.line in layout.members[theirs] for name in names) and self._amounts(
-                    outside
-                ):
-                    return True
-            own = self._priced_record(names[0], price, field_name)
+        for (field_name, price), name in product(prices.items(), names):
+            theirs = self._priced_record(price, name, field_name)
+            is_anothers = theirs and not any(self._names_card(each, theirs) for each in names)
+            if (
+                theirs
+                and is_anothers
+                and self._amounts([line for line in layout.lines if theirs[0] not in line.path])
+            ):
+                return True
+            own = self._priced_record(name, price, field_name)
             if own and not any(each.line in layout.members[own] for each in prices.values()):
                 return True
         return False
+
+    def _closest(self, name: str, spans: list[Span], anchor: Span) -> Span:
+        def remoteness(span: Span) -> tuple[int, bool, bool, int]:
+            shared = span.line.path.items() & anchor.line.path.items()
+            in_a_card = self._priced_record(span, anchor, name) is not None
+            return (
+                -len(shared),
+                in_a_card,
+                not span.is_whole,
+                abs(span.line.number - anchor.line.number),
+            )
+
+        at = bisect_left(spans, anchor.line.number, key=lambda span: span.line.number)
+        near = spans[max(0, at - MOST_NEAR) : at + MOST_NEAR]
+        return min([span for span in near if span.line is anchor.line] or near, key=remoteness)
 
     def _around(
         self, first: str, anchor: Span, found: dict[str, list[Span]]
     ) -> dict[str, Span] | None:
         places = {first: anchor}
-        for name, spans in found.items():
-            if name == first:
-                continue
-
-            def closeness(span: Span) -> tuple[int, bool, int]:
-                shared = span.line.path.items() & anchor.line.path.items()
-                return -len(shared), not span.is_whole, abs(span.line.number - anchor.line.number)
-
+        for name in (name for name in found if name != first):
             # The closest decides. If that is in the next card, the same words in a banner do not
             # help.
-            span = min(spans, key=closeness)
+            span = self._closest(name, found[name], anchor)
             if any(self._in_like_records(name, span, *other) for other in places.items()):
                 return None
             places[name] = span

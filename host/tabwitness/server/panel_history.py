@@ -17,12 +17,13 @@ MOST_LISTED = 100
 def listed(sessions: Sessions, incognito: bool, text: str = "") -> list[SessionRecord]:
     """An incognito window and an ordinary one never see each other's sessions."""
     stored = [] if incognito else sessions.store.search(text, MOST_LISTED, only_chats=True)
-    records = {
-        record.id: sessions.stored(record.id) or record if record.id in sessions.open else record
-        for record in stored
-    }
+    records = {record.id: record for record in stored}
     for id, session in sessions.open.items():
-        found = not text or (incognito and session.store.search(text, 1, only_chats=True))
+        found = (
+            id in records
+            or not text
+            or (incognito and session.store.search(text, 1, only_chats=True))
+        )
         if session.record.incognito == incognito and found:
             records[id] = session.record
     return sorted(records.values(), key=lambda record: -record.updated)

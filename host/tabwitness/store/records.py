@@ -272,5 +272,7 @@ class Fold(Message):
     outcomes: list[str] = Field(default_factory=list)
     outcomes_dropped: int = 0
     steps: list[str] = Field(default_factory=list)
+    # Steps that were folded only for their number, with all that they showed.
+    whole: list[str] = Field(default_factory=list)
     # As the model gets it. It is fixed, so that requests extend each other until the next fold.
     told: Told | None = None
