@@ -18,4 +18,4 @@ PRESENT = {
 
 if (missing := [package for package, present in PRESENT.items() if not present]) and can_use_apt():
     apt_install(*missing)
-run_in_project("pytest", *sys.argv[1:])
+run_in_project("pytest", "--numprocesses=2", "--dist=loadfile", *sys.argv[1:])

@@ -2,7 +2,7 @@
 
 export interface Protocol {
   host_frame: Welcome | Ready | Fault | Request | TellPanel | Chunk;
-  worker_frame: Hello | Reply | RosterChanged | PanelSaid;
+  worker_frame: Hello | Reply | RosterChanged | RosterStale | PanelSaid;
   page_request:
     | Perceive
     | Resolve
@@ -664,6 +664,14 @@ export interface Member {
   strayed: boolean;
   download: string | null;
   access: boolean;
+}
+/**
+ * Sent at once on any change. Rosters up to this sequence no longer say how things are.
+ */
+export interface RosterStale {
+  type: "stale";
+  session: string;
+  sequence: number;
 }
 export interface PanelSaid {
   type: "from_panel";

@@ -37,7 +37,8 @@ async function performOnce(command: Perform): Promise<Outcome> {
     sent = Promise.resolve({ ...NEVER_SENT, problem: problemOf(error) });
   }
   const outcome = await sent;
-  await note(ticket, outcome, isDurable(session));
+  // Not awaited: Chrome has the write before the reply, and the page remembers the outcome too.
+  void note(ticket, outcome, isDurable(session));
   return outcome;
 }
 

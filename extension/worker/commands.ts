@@ -10,7 +10,7 @@ import { noteLandmarks } from "./mirror";
 import { askPage, mapFrames } from "./queries";
 import { release } from "./release";
 import { listTabs } from "./roster";
-import { gate, members, sessions } from "./state";
+import { changed, gate, members, sessions } from "./state";
 
 /** Tabs that we are bringing to the front, which does not mean that the user looked at them. */
 const shownByUs = new Set<number>();
@@ -58,6 +58,7 @@ const HANDLERS: Handlers<Command, CommandAnswers> = {
   show_tab: (command) => showTab(command).then(nothing),
   hand_back: ({ session, tab }) => {
     gate(session, tab).touched = false;
+    changed(session);
     return {};
   },
   capture,

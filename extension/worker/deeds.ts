@@ -7,7 +7,7 @@ import { admit, forget, place } from "./membership";
 import { expectNavigation } from "./navigation";
 import { type Page, pageOf, pagesOf, send } from "./pages";
 import { ungroup } from "./release";
-import { gate, type Member, membersOf, sessionOf } from "./state";
+import { changed, gate, type Member, membersOf, sessionOf } from "./state";
 
 const LOAD_STARTS_MS = 1000;
 const GROUPING_MS = 500;
@@ -80,14 +80,6 @@ async function revisit(member: Member, deed: Revisit, ticket: Ticket): Promise<P
   };
 }
 
-async function awake(page: Page): Promise<Page> {
-  // A message to a frozen tab is queued, and would fire whenever the tab thaws.
-  if ((await liveTab(page.tabId))?.frozen) {
-    throw new Failure("observer_stale", "Chrome has frozen the tab. Try again.");
-  }
-  return page;
-}
-
 /** A page that does not answer has hung, and leaving it is the way out. */
 async function requireLeave(member: Member, confirm: boolean): Promise<void> {
   const asked = pagesOf(member.tabId).map((page) =>
@@ -132,10 +124,14 @@ export async function prepare({ session, ticket, deed }: Perform): Promise<Prepa
     case "close_tab":
       return viaChrome(ticket, () => closeTab(gate(session, deed.tab)));
     case "operate": {
-      const page = await awake(await pageOf(member, deed.frame, deed.document));
+      const page = await pageOf(member, deed.frame, deed.document);
+      // A message to a frozen tab is queued, and would fire whenever the tab thaws.
+      if (member.frozen)
+        throw new Failure("observer_stale", "Chrome has frozen the tab. Try again.");
       await Promise.all([requireUncovered(page), deed.onward && registerFor(deed.onward)]);
       return () => {
         member.lastActedAt = Date.now();
+        if (member.loadError) changed(session);
         member.loadError = null;
         if (deed.frame === 0) admitOrigin(member, page.port.sender?.url ?? "");
         return send(page, deed.act);

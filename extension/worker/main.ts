@@ -15,7 +15,7 @@ import {
 } from "./navigation";
 import { pageConnected } from "./pages";
 import { addPanel, isPanel, tellPanel } from "./panels";
-import { rosterOf } from "./roster";
+import { outdate, rosterOf } from "./roster";
 import { changed, members, onChange, ownerOfGroup, sessions } from "./state";
 
 const REPORT_AFTER_MS = 40;
@@ -29,6 +29,8 @@ function whenReady<A extends unknown[]>(listener: (...values: A) => unknown) {
 
 const unreported = new Set<string>();
 onChange((session) => {
+  const sequence = outdate(session);
+  if (sequence !== null) tellHost({ type: "stale", session, sequence });
   if (unreported.has(session)) return;
   unreported.add(session);
   setTimeout(async () => {
@@ -46,7 +48,12 @@ function keepAlarm(): void {
 function tabUpdated(tabId: number, change: chrome.tabs.OnUpdatedInfo): void {
   if (change.groupId !== undefined) groupChanged(tabId, change.groupId);
   const member = members.get(tabId);
+  if (member && change.frozen !== undefined) member.frozen = change.frozen;
   if (member) changed(member.session);
+}
+
+function allChanged(): void {
+  for (const session of sessions.keys()) changed(session);
 }
 
 function groupArrived(group: chrome.tabGroups.TabGroup): void {
@@ -60,6 +67,7 @@ tabs.onUpdated.addListener(whenReady(tabUpdated));
 tabs.onRemoved.addListener(whenReady(forget));
 tabs.onReplaced.addListener(whenReady(tabReplaced));
 tabs.onActivated.addListener(whenReady(({ tabId }) => tabActivated(tabId) && save()));
+tabs.onActivated.addListener(whenReady(allChanged));
 tabGroups.onCreated.addListener(whenReady(groupArrived));
 tabGroups.onUpdated.addListener(whenReady(groupArrived));
 webNavigation.onCreatedNavigationTarget.addListener(
@@ -76,6 +84,8 @@ webNavigation.onReferenceFragmentUpdated.addListener(whenReady(addressChanged));
 permissions.onAdded.addListener(forgetAccess);
 permissions.onAdded.addListener(keepAlarm);
 permissions.onRemoved.addListener(forgetAccess);
+permissions.onAdded.addListener(whenReady(allChanged));
+permissions.onRemoved.addListener(whenReady(allChanged));
 runtime.onStartup.addListener(whenReady(connect));
 runtime.onInstalled.addListener(keepAlarm);
 chrome.alarms?.onAlarm.addListener(whenReady(connect));

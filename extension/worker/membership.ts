@@ -42,6 +42,7 @@ export function admit(session: string, tabId: number, traits: Partial<Member>): 
     strayed: false,
     fromForm: former?.fromForm ?? false,
     navigating: false,
+    frozen: false,
     lastActedAt: 0,
     admittedOrigins: [],
     moving: false,
@@ -160,6 +161,7 @@ export async function join(session: string, chosen: number[]): Promise<string[]>
   const { incognito } = sessionOf(session).declared;
   // A new message hands back whatever the user had touched.
   for (const member of membersOf(session)) member.touched = false;
+  changed(session);
   // Every home is noted before any tab moves, since grouping one shifts the others.
   const arrivals = await inTurn(async () => {
     const found: Member[] = [];

@@ -7,7 +7,9 @@ const expected = new WeakMap<Member, number>();
 
 /** A page or one of our own calls knows of a navigation a moment before Chrome reports it. */
 export function expectNavigation(member: Member, ms: number): void {
-  if (!member.navigating) expected.set(member, Date.now() + ms);
+  if (member.navigating) return;
+  expected.set(member, Date.now() + ms);
+  changed(member.session);
 }
 
 export function isNavigating(member: Member, tab?: chrome.tabs.Tab): boolean {

@@ -8,6 +8,12 @@ import { findMember, formersOf, type Member, membersOf, nextChange, sessions } f
 
 const RECHECK_MS = 50;
 let sequence = 0;
+/** Sessions whose last roster still holds, so that the host need not ask again. */
+const current = new Set<string>();
+
+/** The sequence up to which the session's rosters have just become stale, unless they were. */
+export const outdate = (session: string): number | null =>
+  current.delete(session) ? sequence : null;
 
 /** Chrome names the file only with the optional `downloads` permission. */
 async function downloadFrom(url: string): Promise<string | null> {
@@ -38,6 +44,7 @@ async function describe(member: Member): Promise<Listed | null> {
     chrome.webNavigation.getFrame({ tabId: member.tabId, frameId: 0 }).catch(() => null),
   ]);
   if (!tab) return null;
+  member.frozen = tab.frozen;
   // The address and the document come from one call, so they belong together.
   const url = frame?.url || tab.url || tab.pendingUrl || "about:blank";
   return {
@@ -59,6 +66,7 @@ async function describe(member: Member): Promise<Listed | null> {
 
 export async function rosterOf(session: string): Promise<Roster> {
   const drawn = ++sequence;
+  current.add(session);
   const described = await Promise.all(membersOf(session).map(describe));
   return {
     session,

@@ -40,6 +40,7 @@ export interface Member {
   /** A page or a redirect brought it to this document, and not the user. */
   strayed: boolean;
   navigating: boolean;
+  frozen: boolean;
   lastActedAt: number;
   admittedOrigins: string[];
 }

@@ -31,7 +31,9 @@ class Reached:
 async def arrived(attempt: Attempt) -> Tab:
     """The tab, once it is awake and has stopped navigating."""
     session, tab_id = attempt.caller.session, attempt.receipt.requested.tab
-    await session.refresh(session.tabs.members.get(tab_id), LOAD_MS)
+    # Should the news of a change be on its way, the worker refuses the request that follows.
+    if not session.tabs.settled(tab_id):
+        await session.refresh(session.tabs.members.get(tab_id), LOAD_MS)
     tab = session.tabs.require(tab_id)
     attempt.resolve(tab)
     if tab.member.navigating or tab.member.asleep:

@@ -86,6 +86,9 @@ class Attempt:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
+        if error:
+            tabs = self.caller.session.tabs
+            tabs.stale_up_to = max(tabs.stale_up_to, tabs.sequence)
         if self.receipt.ended or error is None:
             return
         self.receipt.text, self.receipt.title, self.receipt.framed = "", "", {}

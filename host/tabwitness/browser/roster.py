@@ -23,6 +23,7 @@ class Tabs:
     def __init__(self, record: SessionRecord) -> None:
         self._record = record
         self.sequence = 0
+        self.stale_up_to = 0
         self.members: dict[str, Tab] = {}
         self.away: set[str] = set()
 
@@ -47,6 +48,14 @@ class Tabs:
         self._record.tab_ids = {key: id for key, id in ids.items() if id not in closed}
         self._record.color = roster.color or self._record.color
         return True
+
+    def settled(self, tab_id: str) -> bool:
+        """Whether nothing has changed since the tab was listed as ready to be asked."""
+        tab = self.members.get(tab_id) if self.sequence > self.stale_up_to else None
+        if tab is None:
+            return False
+        member = tab.member
+        return member.access and not (member.navigating or member.asleep or member.load_error)
 
     def listing(self) -> str:
         return f"Open tabs: {', '.join(self.members) or 'none'}."

@@ -107,6 +107,8 @@ class Secrets:
                 json.dumps(secret.value, ensure_ascii=False)[1:-1],
             )
         }
+        if not forms:
+            return data
         pattern = re.compile("|".join(map(re.escape, forms)))
 
         def scrubbed(node: Any) -> Any:
@@ -119,4 +121,4 @@ class Secrets:
                 }
             return [scrubbed(each) for each in node] if isinstance(node, list) else node
 
-        return scrubbed(data) if forms else data
+        return scrubbed(data)

@@ -1,6 +1,6 @@
 """Which site an address belongs to, and the level that the user has given it."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from tabwitness.protocol.addresses import Address, ip_of, site_pattern
@@ -16,6 +16,7 @@ def _suffixes() -> Any:
     return PublicSuffixList()
 
 
+@lru_cache(maxsize=1024)
 def _registered_domain(host: str) -> str | None:
     # The suffix list would mangle an IP address or a bare name.
     if ip_of(host) or "." not in host:

@@ -33,6 +33,14 @@ class RosterChanged(Message):
     roster: Roster
 
 
+class RosterStale(Message):
+    """Sent at once on any change. Rosters up to this sequence no longer say how things are."""
+
+    type: Literal["stale"] = "stale"
+    session: str
+    sequence: int
+
+
 class PanelSaid(Message):
     type: Literal["from_panel"] = "from_panel"
     panel: int
@@ -40,7 +48,9 @@ class PanelSaid(Message):
     message: FromPanel | None
 
 
-WorkerFrame = Annotated[Hello | Reply | RosterChanged | PanelSaid, Field(discriminator="type")]
+WorkerFrame = Annotated[
+    Hello | Reply | RosterChanged | RosterStale | PanelSaid, Field(discriminator="type")
+]
 
 
 class Welcome(Message):

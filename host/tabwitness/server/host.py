@@ -19,7 +19,15 @@ from tabwitness.browser.sessions import Sessions
 from tabwitness.protocol import PROFILE_VARIABLE
 from tabwitness.protocol.base import Message, explain
 from tabwitness.protocol.errors import Failure, Problem, SetupError
-from tabwitness.protocol.frames import Hello, PanelSaid, Ready, Reply, RosterChanged, WorkerFrame
+from tabwitness.protocol.frames import (
+    Hello,
+    PanelSaid,
+    Ready,
+    Reply,
+    RosterChanged,
+    RosterStale,
+    WorkerFrame,
+)
 from tabwitness.server import profiles, sockets
 from tabwitness.server.clients import Clients
 from tabwitness.server.framing import BrokenStream, Wire
@@ -85,6 +93,9 @@ class Host:
                     self._link.receive(message)
                 case RosterChanged():
                     self._sessions.roster_changed(message.roster)
+                case RosterStale():
+                    if session := self._sessions.open.get(message.session):
+                        session.tabs.stale_up_to = message.sequence
                 case PanelSaid():
                     self._panels.receive(message.panel, message.message)
                 case Hello():

@@ -39,6 +39,7 @@ class Database:
                 self._connection.executescript(
                     f"BEGIN; {script} PRAGMA user_version={number}; COMMIT;"
                 )
+            self._connection.execute("PRAGMA synchronous=NORMAL")
         except sqlite3.Error as error:
             if hasattr(self, "_connection"):
                 self._connection.close()
@@ -95,16 +96,19 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Never await inside one: every session shares the connection."""
+        """Returns once it, and all before it, would outlast a power cut. A statement outside one
+        outlasts any crash but that. Never await inside one: every session shares the connection."""
         if self._connection.in_transaction:
             yield
             return
-        self.execute("BEGIN IMMEDIATE")
+        self.execute("PRAGMA synchronous=FULL")
         try:
+            self.execute("BEGIN IMMEDIATE")
             yield
             self.execute("COMMIT")
         finally:
             self._connection.rollback()
+            self._connection.execute("PRAGMA synchronous=NORMAL")
 
     def close(self) -> None:
         self._connection.close()
