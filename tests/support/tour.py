@@ -4,6 +4,7 @@ import os
 import signal
 
 from tests.support.model import Thought, call, click, in_turn, type_in
+from tests.support.shop import Shop, read_product, with_helpers
 from tests.support.waiting import until
 
 THEMES = ("light", "dark")
@@ -18,6 +19,37 @@ ANSWER = """The **steel kettle** is cheapest at the corner shop.
 - [Returns](https://shop.test/returns) are free for 30 days."""
 CHECKOUT = """<h1>Steel kettle</h1><p>Price: $24.50</p><form method=post action=/order>
     <label>Colour <input name=colour></label><button>Place order</button></form>"""
+
+
+def _lists_and_routines(panel, site, model):
+    shop = Shop(site, 4)
+    model.script = with_helpers(
+        in_turn(
+            call(
+                "for_each",
+                task="Read its price",
+                items=[product.sku for product in shop.products],
+                url=shop.url("/product?sku={{item}}"),
+            ),
+            "Here are the four prices.",
+        ),
+        read_product,
+    )
+    panel.say("Now price the four things on my list")
+    panel.shows("Here are the four")
+    panel.click(".progress summary")
+    yield "a list and its rows", panel
+    panel.click("td button", shop.products[1].price)
+    until(lambda: panel.texts("blockquote"))
+    yield "evidence", panel
+    panel.click("[aria-label='Save as a routine']")
+    panel.fill(".saving input", "Prices")
+    yield "saving a routine", panel
+    panel.click(".saving button")
+    panel.shows("Saved as")
+    panel.click("[aria-label=Routines]")
+    panel.click(".pick", "Prices")
+    yield "routines", panel
 
 
 def tour(launch, home, site, model):
@@ -76,6 +108,7 @@ def tour(launch, home, site, model):
     panel.shows("Returns")
     panel.click(".step summary", "Look")
     yield "answer", panel
+    yield from _lists_and_routines(panel, site, model)
 
     panel.click("[aria-label=Chats]")
     panel.click("[aria-label^=Delete]")

@@ -1,6 +1,8 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
+import msgpack
 import pytest
 
 from tabwitness.protocol.errors import Failure, SetupError
@@ -97,3 +99,30 @@ def test_retention_forgets_only_old_closed_sessions_with_all_that_is_theirs(file
         store.forget_closed_before(5)
         assert {record.id for record in store.sessions.where("1")} == {"open", "new"}
         assert store.events.where("1") == []
+
+
+def holds(read, stored):
+    """New fields may have appeared, and nothing else may differ."""
+    if isinstance(stored, dict):
+        return all(key in read and holds(read[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(read) == len(stored) and all(map(holds, read, stored))
+    return read == stored
+
+
+def test_a_history_in_the_first_format_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "store.db")) as connection:
+        connection.executescript(Path(__file__).with_name("format-1.sql").read_text())
+        names = connection.execute("SELECT name FROM sqlite_master WHERE type='table'").fetchall()
+        stored = {
+            name: [
+                msgpack.unpackb(record)
+                for (record,) in connection.execute(f"SELECT record FROM {name} ORDER BY rowid")
+            ]
+            for (name,) in names
+        }
+    with closing(Database(tmp_path / "store.db")) as database:
+        for name, records in stored.items():
+            read = getattr(Store(database), name).where("true ORDER BY rowid")
+            assert records
+            assert holds([record.model_dump() for record in read], records), name
