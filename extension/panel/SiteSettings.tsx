@@ -1,6 +1,6 @@
 // Site levels and secrets: each a list to take things off, and a form to add one.
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Overview, SetSecret, SetSite } from "../shared/protocol";
 import { tell } from "./connection";
 import { Refused, submitted } from "./forms";
@@ -25,8 +25,14 @@ interface Props {
 
 function Listing({ title, about, request, state, rows, adding, children }: Props) {
   const form = useRef<HTMLFormElement>(null);
-  useEffect(() => {
-    if (state.saved?.request === request) form.current?.reset();
+  // A removal is saved too, and must leave alone what is being typed.
+  const isAdding = useRef(false);
+  const send = (change: Change, adds: boolean) => {
+    isAdding.current = adds;
+    tell(change);
+  };
+  useLayoutEffect(() => {
+    if (state.saved?.request === request && isAdding.current) form.current?.reset();
   }, [state.saved]);
   return (
     <section class="listing" id={request}>
@@ -40,12 +46,12 @@ function Listing({ title, about, request, state, rows, adding, children }: Props
             <IconButton
               icon="close"
               label={t("remove", `${site} ${detail}`)}
-              onClick={() => tell(removal)}
+              onClick={() => send(removal, false)}
             />
           </li>
         ))}
       </ul>
-      <form ref={form} class="row" onSubmit={submitted((value) => tell(adding(value)))}>
+      <form ref={form} class="row" onSubmit={submitted((value) => send(adding(value), true))}>
         <input name="site" required aria-label={t("site")} placeholder="example.com" />
         {children}
         <button type="submit">{t("add")}</button>
