@@ -1,5 +1,5 @@
-// What this browser run has sent. An id is noted before its action goes, and the outcome before
-// the host hears of it, in storage that survives a reload of the extension.
+// What this browser run has sent. An id is stored before its action goes, and the outcome as
+// soon as it is known, in storage that survives a reload of the extension.
 import type { Outcome, Ticket } from "../shared/protocol";
 import { identity } from "./mirror";
 
