@@ -87,8 +87,9 @@ class Attempt:
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
         if error:
+            # The cause may be a change that the worker has yet to report.
             tabs = self.caller.session.tabs
-            tabs.stale_up_to = max(tabs.stale_up_to, tabs.sequence)
+            tabs.outdate(tabs.sequence)
         if self.receipt.ended or error is None:
             return
         self.receipt.text, self.receipt.title, self.receipt.framed = "", "", {}

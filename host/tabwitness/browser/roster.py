@@ -23,7 +23,7 @@ class Tabs:
     def __init__(self, record: SessionRecord) -> None:
         self._record = record
         self.sequence = 0
-        self.stale_up_to = 0
+        self._stale_up_to = 0
         self.members: dict[str, Tab] = {}
         self.away: set[str] = set()
 
@@ -49,9 +49,13 @@ class Tabs:
         self._record.color = roster.color or self._record.color
         return True
 
+    def outdate(self, sequence: int) -> None:
+        """Rosters up to this one no longer say how things are."""
+        self._stale_up_to = max(self._stale_up_to, sequence)
+
     def settled(self, tab_id: str) -> bool:
         """Whether nothing has changed since the tab was listed as ready to be asked."""
-        tab = self.members.get(tab_id) if self.sequence > self.stale_up_to else None
+        tab = self.members.get(tab_id) if self.sequence > self._stale_up_to else None
         if tab is None:
             return False
         member = tab.member

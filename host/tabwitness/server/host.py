@@ -95,7 +95,7 @@ class Host:
                     self._sessions.roster_changed(message.roster)
                 case RosterStale():
                     if session := self._sessions.open.get(message.session):
-                        session.tabs.stale_up_to = message.sequence
+                        session.tabs.outdate(message.sequence)
                 case PanelSaid():
                     self._panels.receive(message.panel, message.message)
                 case Hello():
