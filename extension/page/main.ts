@@ -1,7 +1,7 @@
 // The page script: it answers a fixed set of requests from the worker.
 import type { Handlers, PageRequest } from "../shared/ports";
-import type { PageAnswers } from "../shared/protocol";
-import { act, recallAction, travel } from "./acting/actions";
+import type { PageAnswers, Settle, Settled } from "../shared/protocol";
+import { act, recallAction, requireDone, travel } from "./acting/actions";
 import { endHover } from "./acting/hovering";
 import { aimAt } from "./acting/pointer";
 import { resolve } from "./acting/resolve";
@@ -26,12 +26,22 @@ async function nothing(work: unknown): Promise<Record<string, never>> {
   return {};
 }
 
+async function settleAndLookAhead({ action, wait_ms, ahead }: Settle): Promise<Settled> {
+  await requireDone(action);
+  const effects = await settle(wait_ms);
+  const atRest = !effects.leaving && !effects.busy && document.readyState !== "loading";
+  if (!ahead || !atRest) return { effects, ahead: null };
+  const asked = ahead.op === "resolve" ? resolve(ahead) : perceive(ahead);
+  // The host asks again, and hears of the failure in its proper place.
+  return { effects, ahead: await asked.catch(() => null) };
+}
+
 const HANDLERS: Handlers<PageRequest, PageAnswers> = {
   perceive,
   resolve,
   act,
   travel,
-  settle: ({ wait_ms }) => settle(wait_ms),
+  settle: settleAndLookAhead,
   await_text: (request) => nothing(awaitText(request)),
   highlight: (request) => nothing(highlight(request)),
   recall_action: recallAction,

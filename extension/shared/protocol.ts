@@ -175,9 +175,14 @@ export interface Spot {
   x: number | null;
   y: number | null;
 }
+/**
+ * May be sent right behind its action, and fails unless that goes well.
+ */
 export interface Settle {
   op: "settle";
+  action: string;
   wait_ms: number;
+  ahead: Perceive | Resolve | null;
 }
 export interface AwaitText {
   op: "await_text";
@@ -936,7 +941,7 @@ export interface Finding {
 export interface PageAnswers {
   perceive: Perception;
   resolve: Target;
-  settle: Effects;
+  settle: Settled;
   await_text: Nothing;
   highlight: Nothing;
   invalidate: Nothing;
@@ -1016,6 +1021,10 @@ export interface FormFacts {
 export interface FieldValue {
   label: string;
   value: string;
+}
+export interface Settled {
+  effects: Effects;
+  ahead: unknown;
 }
 /**
  * What followed the last action.

@@ -12,6 +12,7 @@ const RECALL_MS = 3000;
 const NEVER_SENT: Outcome = { ran: false, problem: null, tab: null };
 const UNKNOWN: Finding = { outcome: null };
 
+const departures = new Map<string, Promise<unknown>>();
 const underWay = new Map<string, Promise<unknown>>();
 
 const isDurable = (session: string): boolean => !sessions.get(session)?.declared.incognito;
@@ -26,17 +27,23 @@ function dispatch({ session, ticket, deed }: Perform, prepared: Prepared): Promi
   return prepared();
 }
 
-async function performOnce(command: Perform): Promise<Outcome> {
-  const { session, ticket } = command;
-  let sent: Promise<Outcome>;
+async function depart(command: Perform): Promise<{ sent: Promise<Outcome> }> {
   try {
     const prepared = await prepare(command);
-    await note(ticket, null, isDurable(session));
-    sent = dispatch(command, prepared);
+    await note(command.ticket, null, isDurable(command.session));
+    return { sent: dispatch(command, prepared) };
   } catch (error) {
-    sent = Promise.resolve({ ...NEVER_SENT, problem: problemOf(error) });
+    return { sent: Promise.resolve({ ...NEVER_SENT, problem: problemOf(error) }) };
+  } finally {
+    departures.delete(command.ticket.id);
   }
-  const outcome = await sent;
+}
+
+async function performOnce(command: Perform): Promise<Outcome> {
+  const { session, ticket } = command;
+  const departing = depart(command);
+  departures.set(ticket.id, departing);
+  const outcome = await (await departing).sent;
   // Not awaited: Chrome has the write before the reply, and the page remembers the outcome too.
   void note(ticket, outcome, isDurable(session));
   return outcome;
@@ -51,6 +58,9 @@ export function perform(command: Perform): Promise<Outcome> {
   underWay.set(id, performing);
   return performing;
 }
+
+/** Resolves when the action has been sent or given up, so that a request can follow it. */
+export const departure = (action: string): Promise<unknown> | undefined => departures.get(action);
 
 export async function recall(command: Recall): Promise<Finding> {
   const { session, ticket, instance } = command;

@@ -28,8 +28,8 @@ function whenReady<A extends unknown[]>(listener: (...values: A) => unknown) {
 }
 
 const unreported = new Set<string>();
-onChange((session) => {
-  const sequence = outdate(session);
+onChange((session, minor) => {
+  const sequence = minor ? null : outdate(session);
   if (sequence !== null) tellHost({ type: "stale", session, sequence });
   if (unreported.has(session)) return;
   unreported.add(session);
@@ -49,7 +49,10 @@ function tabUpdated(tabId: number, change: chrome.tabs.OnUpdatedInfo): void {
   if (change.groupId !== undefined) groupChanged(tabId, change.groupId);
   const member = members.get(tabId);
   if (member && change.frozen !== undefined) member.frozen = change.frozen;
-  if (member) changed(member.session);
+  const minor = Object.entries(change).every(
+    ([what, value]) => what === "title" || what === "favIconUrl" || value === "complete",
+  );
+  if (member) changed(member.session, minor);
 }
 
 function allChanged(): void {

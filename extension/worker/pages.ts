@@ -101,7 +101,7 @@ function receive(page: Page, message: FromPage): void {
       if (before) drop(before);
       pages.set(page.document, page);
       scriptArrived(page.port.sender?.url ?? "");
-      changed(member.session);
+      changed(member.session, true);
     }
   } else if (message.type === "reply") {
     const { problem } = message;
@@ -117,7 +117,7 @@ function receive(page: Page, message: FromPage): void {
     void styleSheet(message.url).then((text) => post(page.port, { ...message, text }));
   } else if (message.type === "slot") {
     page.slot = message.slot;
-    if (member) changed(member.session);
+    if (member) changed(member.session, true);
   } else if (member && page.frame === 0 && member.document === page.document) {
     expectNavigation(member, 300);
   }

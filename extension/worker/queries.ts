@@ -1,6 +1,7 @@
 // Commands that look at a page and change nothing.
 import { Failure } from "../shared/failure";
 import type { AskPage, ChildFrames, MapFrames, PageAnswer } from "../shared/protocol";
+import { departure } from "./actions";
 import { hasAccess } from "./injecting";
 import { isNavigating } from "./navigation";
 import { pageOf, send } from "./pages";
@@ -10,6 +11,7 @@ const SLOT_MS = 300;
 
 export async function askPage(command: AskPage): Promise<PageAnswer> {
   const { session, tab, request } = command;
+  if (request.op === "settle") await departure(request.action);
   const page = await pageOf(gate(session, tab), command.frame, command.document);
   gate(session, tab);
   const answer = await send(page, request);

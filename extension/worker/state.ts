@@ -84,15 +84,18 @@ export function gate(session: string, key: string): Member {
     : new Failure("target_missing", "The tab is closed.");
 }
 
-const observers = new Set<(session: string) => void>();
+type Observer = (session: string, minor: boolean) => void;
 
-export function onChange(observer: (session: string) => void): () => void {
+const observers = new Set<Observer>();
+
+export function onChange(observer: Observer): () => void {
   observers.add(observer);
   return () => observers.delete(observer);
 }
 
-export function changed(session: string): void {
-  for (const observer of [...observers]) observer(session);
+/** A `minor` change has no bearing on which page may be asked, so the host need not list again. */
+export function changed(session: string, minor = false): void {
+  for (const observer of [...observers]) observer(session, minor);
 }
 
 /** Resolves at the next change to any session, or after `ms`. */

@@ -7,7 +7,7 @@ from tests.support.waiting import until
 from tests.support.web import Response
 
 HELPERS = """<p id=out></p><script>
-const post = (body = '') => fetch('/write', {method: 'POST', body});
+const post = (body = '') => fetch('/write', {method: 'POST', body, keepalive: true});
 const say = text => out.textContent = text;
 let n = 1;
 </script>"""
@@ -51,7 +51,10 @@ ASKS = {
     ),
 }
 GOES_ON = {
-    "next page": ("Next", "<a href='?page=2' onclick=\"post()\">Next</a>"),
+    "next page": (
+        "Next",
+        "<a id=a onclick=\"post()\">Next</a><script>a.href = location.search + '?more'</script>",
+    ),
     "next page by a posted form": (
         "Next page",
         "<form method=post action=/write><input type=hidden name=p value=2><button>Next page</button></form>",
@@ -103,7 +106,8 @@ def test_a_repeat_goes_on(agent, site, case):
     site.page("/write", body + HELPERS)
     agent("navigate", url=site.page("/", body + HELPERS))
     agent.act(*[click(name)] * 3)
-    assert len(site.received("/write", "POST")) == 3
+    # A beacon is not waited for.
+    assert until(lambda: len(site.received("/write", "POST")) == 3)
 
 
 def test_traffic_that_was_there_before_is_no_write(agent, browser, site):

@@ -14,7 +14,7 @@ IS_THE_CLICK = "{}?.deed?.act?.gesture.verb === 'click'"
 # The line of the worker that each moment comes just before, and what holds the command there.
 MOMENTS = {
     "before the ledger": ("switch (frame.type)", "frame.command"),
-    "before dispatch": ("sent = dispatch(command, prepared)", "command"),
+    "before dispatch": ("sent: dispatch(command, prepared)", "command"),
     "between dispatch and reply": None,
     "after the reply": (REPLYING, "command"),
 }

@@ -14,6 +14,7 @@ import { inputBehind, keepSecret } from "../controls";
 import { focused, within } from "../dom";
 import { currentToken, instance } from "../generation";
 import { elementOf } from "../refs";
+import { until, wake } from "../waiting";
 import { runTool, toolFor } from "../webmcp";
 import {
   isCustomSlider,
@@ -136,6 +137,7 @@ async function once(ticket: Ticket, prepared: () => Run): Promise<Outcome> {
   } catch (error) {
     entry.outcome = { ran, problem: problemOf(error), tab: null };
   }
+  wake();
   return entry.outcome;
 }
 
@@ -158,6 +160,12 @@ export function act(request: Act): Promise<Outcome> {
 
 export function travel({ ticket, to }: Travel): Promise<Outcome> {
   return once(ticket, () => () => (to === "reload" ? location.reload() : history[to]()));
+}
+
+export async function requireDone(action: string): Promise<void> {
+  const entry = seen.get(action);
+  const outcome = entry && (await until(() => entry.outcome, Number.POSITIVE_INFINITY));
+  if (!outcome?.ran || outcome.problem) throw new Failure("rejected", "The action was not done.");
 }
 
 export function recallAction(question: RecallAction): Finding {

@@ -15,14 +15,15 @@ const pending = new Map<object, "busy" | "later">();
 const tasks = new MessageChannel();
 let tasksLeft = 0;
 let foreign = false;
+let told: { busy: boolean; later: boolean } | null = null;
 
+/** Every event of an action stirs, so the page script hears only of a difference. */
 function report(): void {
   const kinds = new Set(pending.values());
-  reports.send({
-    type: "load",
-    busy: tasksLeft > 0 || kinds.has("busy"),
-    later: kinds.has("later"),
-  });
+  const [busy, later] = [tasksLeft > 0 || kinds.has("busy"), kinds.has("later")];
+  if (told?.busy === busy && told.later === later) return;
+  told = { busy, later };
+  reports.send({ type: "load", busy, later });
 }
 
 tasks.port1.onmessage = () => {
@@ -69,5 +70,6 @@ export function asForeign(callback: () => void): void {
 export function setWatch(next: WatchState): void {
   Object.assign(watch, next);
   pending.clear();
+  told = null;
   stir(0);
 }

@@ -184,6 +184,11 @@ def _without_script(attempt: Attempt, tab: Tab, note: str) -> Observation:
     return Observation(tab.generation, attempt.mint(), receipt.url, receipt.title, "", note)
 
 
+def once_loaded(request: Perceive, start: Ref | None = None) -> Perceive:
+    """The request as `observe` sends it."""
+    return request.model_copy(update={"wait_ms": LOAD_MS, "start": start.local if start else None})
+
+
 async def _observe_once(
     attempt: Attempt, request: Perceive, start: Ref | None, need_script: bool
 ) -> Observation:
@@ -193,9 +198,8 @@ async def _observe_once(
     if start:
         require_in(start, tab)
     if tab.member.access:
-        update = {"wait_ms": LOAD_MS, "start": start.local if start else None}
         reading = _Reading(attempt, reached)
-        receipt.text, left_out = await reading.tab(request.model_copy(update=update), start)
+        receipt.text, left_out = await reading.tab(once_loaded(request, start), start)
     else:
         note = "Chrome has not given access to this site. take_snapshot asks the user for it."
         return _without_script(attempt, tab, note)

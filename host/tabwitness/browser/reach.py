@@ -90,6 +90,9 @@ def stale(ref: Ref) -> Failure:
 async def ask_page(
     caller: Caller, tab: Tab, where: Generation, request: AnsweredBy[AnswerT]
 ) -> AnswerT:
+    ahead, caller.ahead = caller.ahead, None
+    if ahead and ahead.answers(where, request):
+        return parse_answer(request, ahead.answer)
     session, key = caller.session, tab.member.key
     asked = {"tab": key, "frame": where.frame, "document": where.document}
     reply = await session.browser.link.call(

@@ -25,6 +25,8 @@ from tabwitness.store.store import Store
 
 MAIN_CALLER = "main"
 LONGEST_GROUP_NAME = 18
+# An answer that is older has sat out a question or a load, and is asked for again.
+FRESH_SECONDS = 0.02
 News = Logged | Draft | Unstored | Strip
 
 
@@ -147,6 +149,20 @@ class Session:
         )
 
 
+@dataclass(frozen=True)
+class AskedAhead:
+    """A page's answer that came with the one before it."""
+
+    document: str
+    request: object
+    answer: object
+    arrived: float = field(default_factory=time.monotonic)
+
+    def answers(self, where: Generation, request: object) -> bool:
+        fresh = time.monotonic() - self.arrived < FRESH_SECONDS
+        return fresh and (self.document, self.request) == (where.document, request)
+
+
 @dataclass
 class Caller:
     """A loop or a client. Each has its own focus, and makes one tool call at a time."""
@@ -172,6 +188,7 @@ class Caller:
     last_view: tuple[Generation, list[str]] | None = None
     # The frame of its last step, which is where a key goes when no element is named.
     last_frame: Generation | None = None
+    ahead: AskedAhead | None = None
     # The members that it has been told of.
     known_tabs: set[str] | None = None
 

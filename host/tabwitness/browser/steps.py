@@ -1,6 +1,7 @@
 """One step in a page: resolve, policy, receipt, journal, act, settle."""
 
 import json
+from contextlib import ExitStack
 
 from tabwitness.browser import journal
 from tabwitness.browser.approval import approve
@@ -17,6 +18,7 @@ from tabwitness.browser.reach import (
 from tabwitness.browser.receipts import Attempt
 from tabwitness.browser.secrets import PLACEHOLDER
 from tabwitness.browser.session import Caller
+from tabwitness.browser.settling import Coming, Settling
 from tabwitness.browser.targets import Step, resolve
 from tabwitness.policy.consequence import is_paging, posts_form
 from tabwitness.policy.repeats import may_have_written, showed_progress, was_declined
@@ -24,10 +26,9 @@ from tabwitness.policy.walls import Wall, wall_of
 from tabwitness.protocol.addresses import web_address
 from tabwitness.protocol.commands import Operate
 from tabwitness.protocol.errors import Failure
-from tabwitness.protocol.page import Act, AwaitText, Effects, Gesture, Settle, Spot, Target
+from tabwitness.protocol.page import Act, AwaitText, Effects, Gesture, Spot, Target
 from tabwitness.store.records import Doing, JournalEntry
 
-SETTLE_MS = 5000
 WAIT_MS = 15_000
 GUARDED: dict[str | None, Wall] = {"card": "card", "captcha": "challenge"}
 
@@ -133,17 +134,10 @@ async def _prepare(attempt: Attempt, step: Step) -> tuple[Reached, JournalEntry,
     return reached, entry, deed, target
 
 
-async def _settle(
-    caller: Caller, reached: Reached, entry: JournalEntry, target: Target
-) -> Effects | None:
+async def _note_effects(
+    caller: Caller, reached: Reached, entry: JournalEntry, target: Target, effects: Effects | None
+) -> None:
     session, tab = caller.session, reached.tab
-    assert caller.last_frame
-    try:
-        effects = await ask_page(caller, tab, caller.last_frame, Settle(wait_ms=SETTLE_MS))
-    except Failure as failure:
-        if failure.code != "generation_changed":
-            raise Failure(failure.code, f"{journal.account(entry)} {failure.message}") from failure
-        effects = None
     if effects is None or effects.leaving:
         await session.refresh(tab, LOAD_MS)
     now = session.tabs.members.get(tab.id)
@@ -155,26 +149,30 @@ async def _settle(
         entry.wrote = posts_form(target)
     entry.progress = moved or not target.activates or bool(effects and showed_progress(effects))
     session.store.save_entry(session.id, entry)
-    return effects
 
 
-async def run_step(caller: Caller, tab_id: str, step: Step) -> Effects | None:
+async def run_step(
+    caller: Caller, tab_id: str, step: Step, coming: Coming = None
+) -> Effects | None:
     """None if the page went away, or if the step ran before a restart."""
     if earlier := await journal.already_done(caller, step.id):
         journal.require_success(earlier)
         return None
-    for last_try in False, True:
-        with Attempt(caller, tab_id) as attempt:
-            reached, entry, deed, target = await _prepare(attempt, step)
-            outcome = await journal.perform(caller, entry, deed, attempt.mint)
-        # The page refused it untouched, for its route or values had changed: judge it afresh.
-        refused = (
-            not outcome.ran and outcome.problem and outcome.problem.code == "generation_changed"
-        )
-        if last_try or not refused:
-            break
-    journal.require_success(outcome)
-    effects = await _settle(caller, reached, entry, target)
+    with ExitStack() as pending:
+        for last_try in False, True:
+            with Attempt(caller, tab_id) as attempt:
+                reached, entry, deed, target = await _prepare(attempt, step)
+                settling = pending.enter_context(Settling(caller, reached, entry, coming))
+                outcome = await journal.perform(caller, entry, deed, attempt.mint)
+            # The page refused it untouched, for its route or values had changed: judge it afresh.
+            refused = (
+                not outcome.ran and outcome.problem and outcome.problem.code == "generation_changed"
+            )
+            if last_try or not refused:
+                break
+        journal.require_success(outcome)
+        effects = await settling.effects()
+    await _note_effects(caller, reached, entry, target, effects)
     if effects and (said := [effects.result or "", *(each.text for each in effects.dialogs)]) != [
         ""
     ]:

@@ -103,7 +103,9 @@ async def _resolve_at(
         return found[0]
 
 
-async def resolve(caller: Caller, reached: Reached, step: Step) -> Resolved:
+def _in_page_terms(
+    caller: Caller, reached: Reached, step: Step
+) -> tuple[Gesture, Ref | None, Ref | None]:
     gesture, ref, onto = step.gesture.model_copy(), None, None
     if step.ref:
         gesture.at, ref = _spot(caller, reached, step.ref)
@@ -111,6 +113,20 @@ async def resolve(caller: Caller, reached: Reached, step: Step) -> Resolved:
         gesture.to, onto = _spot(caller, reached, step.to)
     elif step.to:
         gesture.to = Spot(name=step.to)
+    return gesture, ref, onto
+
+
+def resolve_ahead(caller: Caller, reached: Reached, step: Step, frame: int) -> Resolve | None:
+    """The request that `resolve` will begin with, if it is for this frame."""
+    try:
+        gesture, ref, _ = _in_page_terms(caller, reached, step)
+    except Failure:
+        return None
+    return Resolve(gesture=gesture) if (ref.generation.frame if ref else 0) == frame else None
+
+
+async def resolve(caller: Caller, reached: Reached, step: Step) -> Resolved:
+    gesture, ref, onto = _in_page_terms(caller, reached, step)
     resolved = await _resolve_at(caller, reached, gesture, ref)
     if onto and onto.generation.frame != resolved.where.frame:
         raise Failure("bad_arguments", "A drag cannot go from one frame to another.")

@@ -4,7 +4,7 @@ A page numbers its refs from 1 and writes them into text between U+0001 and U+00
 turns them into the session's refs. A frame's place is its slot between U+0003 and U+0002.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -228,9 +228,20 @@ class Effects(Message):
     changes: Changes | None
 
 
-class Settle(Message, AnsweredBy[Effects]):
+class Settled(Message):
+    effects: Effects
+    # The answer to the request that came with it. None if that failed, or the page was not at rest.
+    ahead: Any
+
+
+class Settle(Message, AnsweredBy[Settled]):
+    """May be sent right behind its action, and fails unless that goes well."""
+
     op: Literal["settle"] = "settle"
+    action: str
     wait_ms: int
+    # What the host would ask next, which saves it a round trip.
+    ahead: Perceive | Resolve | None = None
 
 
 class AwaitText(Message, AnsweredBy[Nothing]):

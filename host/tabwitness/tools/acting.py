@@ -11,6 +11,7 @@ from tabwitness.browser import tabs
 from tabwitness.browser.observe import observe
 from tabwitness.browser.refs import defuse
 from tabwitness.browser.session import Caller
+from tabwitness.browser.settling import Coming
 from tabwitness.browser.steps import await_text, run_step
 from tabwitness.browser.targets import Step
 from tabwitness.protocol.addresses import require_web_address
@@ -47,8 +48,8 @@ class _Acting:
         self.last: Effects | None = None
         self.notes: list[str] = []
 
-    async def run(self, step: Step) -> None:
-        self.last = effects = await run_step(self.caller, self.tab_id, step)
+    async def run(self, step: Step, coming: Coming) -> None:
+        self.last = effects = await run_step(self.caller, self.tab_id, step, coming)
         self.acted = True
         if effects:
             self.notes += _notes_on(effects)
@@ -125,6 +126,16 @@ def _summary(arguments: ActArguments) -> str:
     return f"Act on the page: {', '.join(verbs) if len(verbs) <= 4 else f'{len(verbs)} steps'}"
 
 
+def _after(number: int, arguments: ActArguments, caller: Caller) -> Coming:
+    if number == len(arguments.steps):
+        return replies.VIEW
+    following = arguments.steps[number]
+    # An upload can be refused for its file's name, and that must wait for its turn.
+    if following.do in ("wait", "upload"):
+        return None
+    return following.steps(number + 1, caller.session)[0]
+
+
 @tool(ActArguments, "act", _summary)
 async def act(caller: Caller, arguments: ActArguments) -> str:
     """Runs steps in order, waits for the page, returns what changed. Batch a whole form in one
@@ -142,8 +153,11 @@ async def act(caller: Caller, arguments: ActArguments) -> str:
                 acting.last = None
                 await await_text(caller, acting.tab_id, given.text or "", given.gone)
                 continue
-            for step in given.steps(number, caller.session):
-                await acting.run(step)
+            steps = given.steps(number, caller.session)
+            for step, coming in zip(
+                steps, [*steps[1:], _after(number, arguments, caller)], strict=True
+            ):
+                await acting.run(step, coming)
         except Failure as failure:
             progress = _progress(number, len(arguments.steps))
             aftermath = await acting.aftermath(failure, given)
@@ -163,7 +177,8 @@ async def page_tool(caller: Caller, arguments: PageToolArguments) -> str:
     """Calls a tool that the view lists as page_tool."""
     acting = _Acting(caller, (await replies.focused_tab(caller)).id)
     text = json.dumps(arguments.arguments, sort_keys=True)
-    await acting.run(Step("1", Gesture(verb="page_tool", at=Spot(name=arguments.name), text=text)))
+    gesture = Gesture(verb="page_tool", at=Spot(name=arguments.name), text=text)
+    await acting.run(Step("1", gesture), replies.VIEW)
     return await acting.finish()
 
 
