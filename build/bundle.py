@@ -17,6 +17,7 @@ ENTRIES = {
     "worker": "extension/worker/main.ts",
     "page": "extension/page/main.ts",
     "companion": "extension/page/companion/main.ts",
+    "schemas": "extension/page/schemas.ts",
     "panel": "extension/panel/main.tsx",
     "style": "extension/panel/style/main.css",
 }

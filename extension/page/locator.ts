@@ -1,6 +1,6 @@
 // Tells a control from others of the same role and name, in a way that survives a reload.
 import type { Locator } from "../shared/protocol";
-import { CONTROLS, nameOf, roleOf } from "./controls";
+import { CONTROLS, isField, nameOf, roleOf } from "./controls";
 import { clip, is, tidy } from "./dom";
 
 const ROWS = "tr,li,article,[role=row],[role=listitem]";
@@ -20,14 +20,22 @@ export function rowLabel(element: Element): string {
   return row ? tidy(textsIn(row).nextNode()?.nodeValue) : "";
 }
 
+/** What would name a field, at a fraction of the cost of working its name out. */
+function caption(element: Element): string {
+  if (!isField(element) || element.hasAttribute("aria-labelledby")) return "";
+  return tidy(element.ariaLabel ?? element.labels?.[0]?.textContent);
+}
+
 /** The widest ancestor that holds no twin of the control, if the page has a twin. */
 function ownBranch(element: Element): Element | null {
   const text = element.textContent;
   const name = nameOf(element);
+  const own = caption(element);
   let branch = element;
   for (let parent = element.parentElement; parent; parent = parent.parentElement) {
     for (const other of parent.querySelectorAll(element.localName)) {
       if (other.textContent !== text || branch.contains(other)) continue;
+      if (own && own !== (caption(other) || own)) continue;
       if (other.checkVisibility() && nameOf(other) === name) return branch;
     }
     branch = parent;

@@ -1,5 +1,5 @@
 // The tools that a page offers. https://webmachinelearning.github.io/webmcp/
-import { type Schema, Validator } from "@cfworker/json-schema";
+import type { Schema } from "@cfworker/json-schema";
 import { Failure } from "../shared/failure";
 import { clip, quote, tidy } from "./dom";
 
@@ -53,14 +53,10 @@ export function toolFor(name: string | null, input: object): PageTool {
       `The page has no tool ${quote(name ?? "")}. It has: ${offered}.`,
     );
   }
-  const { errors } = new Validator(tool.inputSchema ?? {}, "2020-12").validate(input);
-  const fault = errors.at(-1);
+  const fault = tabwitnessFault(tool.inputSchema ?? {}, input);
   if (!fault) return tool;
   const schema = clip(JSON.stringify(tool.inputSchema), 1500);
-  throw new Failure(
-    "bad_arguments",
-    `${fault.instanceLocation}: ${fault.error} The tool takes ${schema}`,
-  );
+  throw new Failure("bad_arguments", `${fault} The tool takes ${schema}`);
 }
 
 export const formOfTool = ({ name }: PageTool): HTMLFormElement | null =>

@@ -2,10 +2,15 @@
 // more of the page's loading it sees, and a hidden page that draws itself in frames needs it first.
 import { type Member, members } from "./state";
 
-const SCRIPTS = [
+interface Script {
+  file: string;
+  world: "MAIN" | "ISOLATED";
+}
+
+const SCRIPTS: Script[] = [
   { file: "companion.js", world: "MAIN" },
   { file: "page.js", world: "ISOLATED" },
-] as const;
+];
 /** A load that has not begun to show by then gets its scripts a moment later instead. */
 const REGISTERED_MS = 10_000;
 
@@ -25,14 +30,16 @@ export function hasAccess(url: string): Promise<boolean> {
   return known;
 }
 
-export async function inject(tabId: number, frameId: number): Promise<void> {
-  const where = { target: { tabId, frameIds: [frameId] }, injectImmediately: true };
-  await Promise.all(
-    SCRIPTS.map(({ file, world }) =>
-      chrome.scripting.executeScript({ ...where, files: [file], world }),
-    ),
-  );
+function injectInto(tabId: number, frameId: number, { file, world }: Script): Promise<unknown> {
+  const target = { tabId, frameIds: [frameId] };
+  return chrome.scripting.executeScript({ target, injectImmediately: true, files: [file], world });
 }
+
+export const inject = (tabId: number, frameId: number): Promise<unknown> =>
+  Promise.all(SCRIPTS.map((script) => injectInto(tabId, frameId, script)));
+
+export const injectSchemas = (tabId: number, frameId: number): Promise<unknown> =>
+  injectInto(tabId, frameId, { file: "schemas.js", world: "ISOLATED" });
 
 /** Notes that the host's policy has let this member go to an origin. */
 export function admitOrigin(member: Member, url: string): void {
@@ -78,7 +85,7 @@ export async function registerFor(address: string): Promise<void> {
   await chrome.scripting.registerContentScripts(scripts).catch(() => {});
 }
 
-const registrationFor = (url: string) =>
+export const registrationFor = (url: string) =>
   [...registrations].find((each) => each.url === withoutFragment(url));
 
 /** Not at the commit: the renderer picks its scripts a little after that. */

@@ -4,7 +4,7 @@ import { Failure } from "../shared/failure";
 import type { FromPage, PageRequest, ToPage } from "../shared/ports";
 import type { PageAnswers } from "../shared/protocol";
 import { sleep } from "./editing";
-import { hasAccess, inject, scriptArrived } from "./injecting";
+import { hasAccess, inject, registrationFor, scriptArrived } from "./injecting";
 import { expectNavigation } from "./navigation";
 import { changed, gate, type Member, members, nextChange } from "./state";
 
@@ -13,6 +13,8 @@ const TICK_MS = 16;
 const SILENCE_MS = 6000;
 /** Beyond any wait that a request itself asks for. */
 const ANSWER_MS = 45_000;
+/** How long a registered script gets to call in, before it is injected as well. */
+const ARRIVAL_MS = 100;
 const LARGEST_SHEET = 3_000_000;
 
 export interface Page {
@@ -135,7 +137,7 @@ export const pagesOf = (tabId: number): Page[] =>
 
 /** The script of exactly this document, injected if need be. */
 export async function pageOf(member: Member, frameId: number, document: string): Promise<Page> {
-  const deadline = Date.now() + SILENCE_MS;
+  const began = Date.now();
   let injected = false;
   let refusal: unknown = null;
   for (;;) {
@@ -147,8 +149,9 @@ export async function pageOf(member: Member, frameId: number, document: string):
       throw new Failure("generation_changed", "The tab has moved on to another page.");
     }
     if (refusal) throw new Failure("no_access", `Chrome lets no script run there (${refusal}).`);
-    if (Date.now() > deadline) throw pageHung();
-    if (!injected) {
+    const waited = Date.now() - began;
+    if (waited > SILENCE_MS) throw pageHung();
+    if (!injected && (waited >= ARRIVAL_MS || !registrationFor(live.url))) {
       gate(member.session, member.key);
       injected = true;
       inject(tabId, frameId).catch((error) => {

@@ -2,7 +2,7 @@
 import { Failure } from "../shared/failure";
 import type { AskPage, ChildFrames, MapFrames, PageAnswer } from "../shared/protocol";
 import { departure } from "./actions";
-import { hasAccess } from "./injecting";
+import { hasAccess, injectSchemas } from "./injecting";
 import { isNavigating } from "./navigation";
 import { pageOf, send } from "./pages";
 import { gate, nextChange } from "./state";
@@ -13,6 +13,9 @@ export async function askPage(command: AskPage): Promise<PageAnswer> {
   const { session, tab, request } = command;
   if (request.op === "settle") await departure(request.action);
   const page = await pageOf(gate(session, tab), command.frame, command.document);
+  if (request.op === "resolve" && request.gesture.verb === "page_tool") {
+    await injectSchemas(page.tabId, page.frame);
+  }
   gate(session, tab);
   const answer = await send(page, request);
   // What a tab said after it left the group, or as it left the page, goes no further.

@@ -79,13 +79,26 @@ export async function rosterOf(session: string): Promise<Roster> {
   };
 }
 
-async function wake(member: Member): Promise<void> {
-  const tab = await liveTab(member.tabId);
-  if (tab?.frozen) await expand(tab);
-  else if (tab?.discarded && !isNavigating(member, tab)) {
+async function wake(member: Member, tab: chrome.tabs.Tab): Promise<void> {
+  if (tab.frozen) await expand(tab);
+  else if (tab.discarded && !isNavigating(member, tab)) {
     expectNavigation(member, 1000);
     // Not `tabs.reload`, which would send a form again.
     await editing(() => chrome.tabs.update(member.tabId, { url: tab.url ?? "" }));
+  }
+}
+
+/** Watches the one tab: with several waits at once, whole rosters would swamp the browser. */
+async function awaitRest(session: string, key: string | null, deadline: number): Promise<void> {
+  while (Date.now() < deadline) {
+    const member = findMember(session, key);
+    if (!member) return;
+    if (!isNavigating(member)) {
+      const tab = await liveTab(member.tabId);
+      if (!tab || !(isNavigating(member, tab) || tab.frozen || tab.discarded)) return;
+      await wake(member, tab);
+    }
+    await nextChange(RECHECK_MS);
   }
 }
 
@@ -99,8 +112,7 @@ export async function listTabs({ session, await_tab, wait_ms }: ListTabs): Promi
     }
     const roster = await rosterOf(session);
     const listed = roster.members.find(({ key }) => key === await_tab);
-    if (!member || !(listed?.navigating || listed?.asleep) || Date.now() >= deadline) return roster;
-    if (listed.asleep) await wake(member);
-    await nextChange(RECHECK_MS);
+    if (!(listed?.navigating || listed?.asleep) || Date.now() >= deadline) return roster;
+    await awaitRest(session, await_tab, deadline);
   }
 }
