@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs only when it runs."""
 
+import gc
 import io
 import sys
 from pathlib import Path
@@ -35,6 +36,8 @@ def main(
     ] = False,
 ) -> None:
     """A browser agent that stays in its tab group and never submits twice."""
+    # At the usual threshold, a third of the time that imports take goes on collecting garbage.
+    gc.set_threshold(50_000)
     # A page's text must not end a finished run in a terminal that lacks its characters.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

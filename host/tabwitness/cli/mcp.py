@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -149,7 +148,5 @@ async def serve(where: Where) -> None:
     serving.add_done_callback(lambda _: ending.set())
     await ending.wait()
     await bridge.connection.close()
-    if not serving.done():
-        # The library's thread is blocked on standard input, and would keep the process alive.
-        os._exit(0)
-    serving.result()
+    if serving.done():
+        serving.result()

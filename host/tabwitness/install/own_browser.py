@@ -29,12 +29,18 @@ FLAGS = (
 )
 HEADLESS_FLAGS = (
     "--headless=new",
-    "--window-size=1280,900",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--password-store=basic",
     "--use-mock-keychain",
+)
+# Chrome paints its toolbar and tab strip even when headless, which costs a tenth of each page load.
+# A kiosk has neither. It fills the screen, whose size only Linux lets us set in every version.
+HEADLESS_WINDOW = (
+    ("--kiosk", "--screen-info={1280x800}", "--ozone-override-screen-size=1280,800")
+    if sys.platform == "linux"
+    else ("--window-size=1280,900",)
 )
 # Chrome refuses to start as root with its sandbox on.
 AS_ROOT = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
@@ -92,7 +98,7 @@ class OwnBrowser:
             else f"--load-extension={extension_folder(own=True)}"
         )
         command = [executable, f"--user-data-dir={user_data}", loading, *FLAGS, *AS_ROOT]
-        command += [*HEADLESS_FLAGS, "about:blank"] if headless else []
+        command += [*HEADLESS_FLAGS, *HEADLESS_WINDOW, "about:blank"] if headless else []
         with self.log.open("wb") as log:
             options: dict[str, Any] = {
                 "env": {**os.environ, PROFILE_VARIABLE: self.folder.name},

@@ -21,24 +21,24 @@ class BrokenStream(Exception):
     """No later frame can be found after this."""
 
 
+def take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Takes stdin and stdout, so that no print, in Python or in C, can reach the other end."""
+    source, sink = os.dup(0), int(os.environ.pop("TABWITNESS_WIRE", 0)) or os.dup(1)
+    os.set_inheritable(sink, False)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+    if sys.platform == "win32":
+        import msvcrt
+
+        for descriptor in source, sink:
+            msvcrt.setmode(descriptor, os.O_BINARY)
+    return os.fdopen(source, "rb"), os.fdopen(sink, "wb")
+
+
 class Wire:
     def __init__(self, source: BinaryIO, sink: BinaryIO) -> None:
         self._source, self._sink = source, sink
-
-    @classmethod
-    def from_standard_streams(cls) -> "Wire":
-        """Takes stdin and stdout, so that no print, in Python or in C, can reach Chrome."""
-        source, sink = os.dup(0), int(os.environ.pop("TABWITNESS_WIRE", 0)) or os.dup(1)
-        os.set_inheritable(sink, False)
-        nowhere = os.open(os.devnull, os.O_RDWR)
-        os.dup2(nowhere, 0)
-        os.dup2(nowhere, 1)
-        if sys.platform == "win32":
-            import msvcrt
-
-            for descriptor in source, sink:
-                msvcrt.setmode(descriptor, os.O_BINARY)
-        return cls(os.fdopen(source, "rb"), os.fdopen(sink, "wb"))
 
     def read(self) -> bytes | None:
         """None at the end of input."""

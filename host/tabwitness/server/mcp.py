@@ -3,11 +3,13 @@
 import asyncio
 import base64
 import itertools
+import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from anyio import AsyncFile
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -15,6 +17,7 @@ from mcp.server.stdio import stdio_server
 
 from tabwitness import __version__
 from tabwitness.protocol.client import ToolReply
+from tabwitness.server.framing import take_standard_streams
 
 INSTRUCTIONS = (
     "Drives the user's browser, within one tab group. Start with navigate. "
@@ -32,6 +35,30 @@ class Listed:
     description: str
     schema: dict[str, Any]
     effect: str
+
+
+class _StandardStreams(AsyncFile[str]):
+    """The library's own go to a worker thread and back three times for each call."""
+
+    def __init__(self) -> None:
+        self._source, self._sink = take_standard_streams()
+        self._lines: asyncio.Queue[bytes] = asyncio.Queue()
+        threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
+
+    def _read(self, loop: asyncio.AbstractEventLoop) -> None:
+        # The loop may have closed.
+        with suppress(RuntimeError):
+            for line in itertools.chain(self._source, [b""]):
+                loop.call_soon_threadsafe(self._lines.put_nowait, line)
+
+    async def readline(self) -> str:
+        return (await self._lines.get()).decode(errors="replace")
+
+    async def write(self, b: Any) -> int:
+        return self._sink.write(b.encode())
+
+    async def flush(self) -> None:
+        self._sink.flush()
 
 
 async def _report_progress(context: ServerRequestContext[Any], news: asyncio.Queue[str]) -> None:
@@ -86,5 +113,6 @@ async def serve_mcp(
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-    async with stdio_server() as (reading, writing):
+    streams = _StandardStreams()
+    async with stdio_server(streams, streams) as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())

@@ -5,7 +5,7 @@ import os
 
 from tabwitness import __version__
 from tabwitness.protocol import PROTOCOL_VERSION
-from tabwitness.server.framing import BrokenStream, Wire
+from tabwitness.server.framing import BrokenStream, Wire, take_standard_streams
 from tabwitness.server.upgrading import build_to_run
 
 
@@ -35,7 +35,7 @@ def _await_hello(wire: Wire) -> bytes | None:
 
 
 def main() -> None:
-    wire = Wire.from_standard_streams()
+    wire = Wire(*take_standard_streams())
     try:
         hello = _await_hello(wire)
     except BrokenStream as error:

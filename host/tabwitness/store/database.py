@@ -34,6 +34,8 @@ class Database:
             self._connection.executescript(
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON;"
                 "PRAGMA foreign_keys=ON; PRAGMA temp_store=MEMORY; PRAGMA secure_delete=ON;"
+                # The system caches the file too. A larger cache only makes the host grow with use.
+                "PRAGMA cache_size=-256;"
             )
             for number, script in enumerate(migrations[version:], version + 1):
                 self._connection.executescript(
