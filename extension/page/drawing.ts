@@ -1,7 +1,10 @@
 // Stands in for the frames that a hidden tab never draws, and cuts short animations short.
 import { orders } from "./companion/channel";
+import { nextTask, until, wake } from "./waiting";
 
 const SHORT_ANIMATION_MS = 1000;
+/** A covered window may count as visible, and still draw nothing. */
+const FRAME_MS = 50;
 
 /** In a hidden tab the event that says so would wait for a frame too. */
 function announceEnd(animation: Animation): void {
@@ -20,7 +23,11 @@ function announceEnd(animation: Animation): void {
   } else animation.dispatchEvent(new AnimationPlaybackEvent("finish"));
 }
 
-/** A dialog that is still sliding in is not yet where it will be. Returns whether there was one. */
+/** Most fields and buttons fade to another colour when they are used, and nothing waits on that. */
+const isRecolouring = (animation: Animation): boolean =>
+  animation instanceof CSSTransition && /color|shadow|outline/.test(animation.transitionProperty);
+
+/** A dialog that is still sliding in is not yet where it will be. Returns whether anything moved. */
 export function finishAnimations(): boolean {
   const short = document.getAnimations().filter((animation) => {
     const end = Number(animation.effect?.getComputedTiming().endTime);
@@ -32,7 +39,7 @@ export function finishAnimations(): boolean {
     animation.finish();
     if (document.hidden) announceEnd(animation);
   }
-  return short.length > 0;
+  return !short.every(isRecolouring);
 }
 
 export function drawHiddenFrame(): void {
@@ -42,4 +49,17 @@ export function drawHiddenFrame(): void {
   finishAnimations();
   for (const lazy of document.querySelectorAll<HTMLIFrameElement>("iframe[loading=lazy]"))
     lazy.loading = "eager";
+}
+
+export async function nextFrame(): Promise<void> {
+  let drawn = document.hidden;
+  if (drawn) drawHiddenFrame();
+  else {
+    requestAnimationFrame(() => {
+      drawn = true;
+      wake();
+    });
+  }
+  await until(() => drawn, FRAME_MS);
+  await nextTask();
 }

@@ -18,7 +18,7 @@ from pathlib import Path
 from tests.bench import tasks
 from tests.bench.adapter import CHROMIUM, ROOT, Adapter, adopt_orphans
 from tests.bench.mcp_client import Json, PeerDown
-from tests.bench.pages import Site
+from tests.bench.pages import MOUNTS, Site
 from tests.bench.peers import ADAPTERS
 from tests.bench.probes import PROBES
 from tests.bench.tables import Samples, render
@@ -113,7 +113,7 @@ def main() -> None:
         rounds = args.slow_rounds if page.heavy else args.rounds
         plan.append(("snapshots", row, partial(tasks.first_snapshot, page=page), rounds))
 
-    if not (ROOT / "pages/debroot").exists():
+    if not all(folder.exists() for folder in MOUNTS.values()):
         subprocess.run(["sh", Path(__file__).with_name("install_peers.sh")], check=True)
     adopt_orphans()
     signal.signal(signal.SIGTERM, signal.default_int_handler)

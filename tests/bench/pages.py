@@ -12,10 +12,13 @@ from tests.bench.adapter import NODE_MODULES, ROOT
 
 MOUNTS = {
     "docs": ROOT / "pages/debroot/usr/share/doc/python3.11/html",
+    "sqlite": ROOT / "pages/debroot/usr/share/doc/sqlite3",
+    "git": ROOT / "pages/debroot/usr/share/doc/git-doc",
     "todomvc": NODE_MODULES / "todomvc/examples/react",
     "swagger-ui": NODE_MODULES / "swagger-ui-dist",
 }
 FORM = {f"Field {letter}": f"value number {letter}" for letter in "ABCDEFGHIJ"}
+SURVEY = [f"Question {number:02}" for number in range(1, 16)]
 
 # hit() tells the server what really happened. onGate() runs once the harness opens the gate.
 # show() puts results in a button so that controls-only snapshots can see them too.
@@ -41,6 +44,19 @@ FIXTURES = {
     "/form": '<form action="/submitted">'
     + "".join(f'<p><label>{f} <input name="{f}" placeholder="{f}"></label>' for f in FORM)
     + "<p><button>Press here</button></form>",
+    "/survey": "<style>:focus { box-shadow: 0 0 4px blue; transition: .15s }</style><form id=f><table>"
+    + "".join(
+        f"<tr><th><label for=q{n}>{label}</label><td><{tag} id=q{n} name=q{n}></{tag}>"
+        for n, (label, tag) in enumerate(
+            zip(SURVEY, ["input", "input", "textarea"] * 5, strict=True)
+        )
+    )
+    + """</table><button>Press here</button></form><script>f.onsubmit = async event => {
+        event.preventDefault();
+        const answers = [...new FormData(f).values()];
+        const reply = await fetch('/slow?ms=50', {method: 'POST', body: JSON.stringify(answers)});
+        f.remove();
+        show(answers.every(Boolean) ? await reply.text() : 'Wrong values'); }</script>""",
     "/shadow": """<div id=host></div><script>host.attachShadow({mode: 'closed'}).innerHTML =
         `<button onclick="hit('target')">Press here</button>`</script>""",
     "/frame": """<iframe id=f width=500 height=200></iframe>
@@ -152,6 +168,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         url = urlsplit(self.path)
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
         found = self.server.respond(url.path, dict(parse_qsl(url.query)))
         kind, body = found or ("text/plain", b"not found")
         with suppress(ConnectionError):

@@ -2,7 +2,9 @@
 
 from statistics import median
 
-HUGE = ("stdtypes (707 kB)", "genindex-all (1.7 MB)", "5,000-row table")
+from tests.bench.tasks import PAGES
+
+HUGE = [title for title, page in PAGES.items() if page.heavy]
 VIEW_PEERS = ("browser-use lib",)
 
 

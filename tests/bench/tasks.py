@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tests.bench.adapter import Adapter
 from tests.bench.mcp_client import Json, Reply
-from tests.bench.pages import FORM, Site
+from tests.bench.pages import FORM, SURVEY, Site
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,16 @@ PAGES = {
     ),
     "genindex-all (1.7 MB)": Page("/docs/genindex-all.html", None, "Found a bug", True),
     "5,000-row table": Page("/table", "northern warehouse", "Edit 5000", True),
+    # The rows that are held out were added after the tuning. Replace any that is tuned to.
+    "held out: SQLite requirements (1.9 MB)": Page(
+        "/sqlite/requirements.html", None, "2015-09-11", True
+    ),
+    "held out: SQLite SELECT (1.6 MB)": Page(
+        "/sqlite/lang_select.html", "used to query the database", "last modified", True
+    ),
+    "held out: git-config (403 kB)": Page(
+        "/git/git-config.html", "Get and set repository", "git(1)", True
+    ),
 }
 
 
@@ -96,21 +106,28 @@ def until_seen(peer: Adapter, act: Callable[[], Reply], wanted: str) -> Json:
     }
 
 
-def click_step(path: str) -> Callable[[Adapter, Site], Json]:
+def click_step(
+    path: str, label: str = "Press here", wanted: str = "Outcome ready"
+) -> Callable[[Adapter, Site], Json]:
     def task(peer: Adapter, site: Site) -> Json:
         peer.open(site.url(path))
-        ref = require_ref(peer, peer.snapshot().text, "Press here")
-        return until_seen(peer, lambda: peer.step(ref), "Outcome ready")
+        ref = require_ref(peer, peer.snapshot().text, label)
+        return until_seen(peer, lambda: peer.step(ref), wanted)
 
     return task
 
 
-def form(peer: Adapter, site: Site) -> Json:
-    peer.open(site.url("/form"))
+def form(peer: Adapter, site: Site, path: str = "/form", texts: dict[str, str] = FORM) -> Json:
+    peer.open(site.url(path))
     snapshot = peer.snapshot().text
-    values = {require_ref(peer, snapshot, label): text for label, text in FORM.items()}
+    values = {require_ref(peer, snapshot, label): text for label, text in texts.items()}
     submit = require_ref(peer, snapshot, "Press here")
     return until_seen(peer, lambda: peer.submit_form(values, submit), "Outcome ready")
+
+
+def survey(peer: Adapter, site: Site) -> Json:
+    """New answers each time, since posting the same ones again would be a repeat."""
+    return form(peer, site, "/survey", {label: f"at {time.time()}" for label in SURVEY})
 
 
 def eight_tabs(peer: Adapter, site: Site) -> Json:
@@ -136,5 +153,14 @@ STEPS: dict[str, tuple[Callable[[Adapter, Site], Json], bool]] = {
     "click, 1,500 ms fetch": (click_step("/fetch?ms=1500"), True),  # tells waiting from slowness
     "click a link": (click_step("/link"), False),
     "10-field form": (form, False),
+    "15 styled fields, posted by fetch": (survey, False),
     "8 tabs at 500 ms": (eight_tabs, True),
+    "held out: unfold SQLite's contents": (
+        click_step("/sqlite/wal.html", "Table Of Contents", "▼"),
+        False,
+    ),
+    "held out: a link in Git's tutorial": (
+        click_step("/git/gittutorial.html", "git-help(1)", "Display help information"),
+        False,
+    ),
 }

@@ -282,7 +282,7 @@ def many_sessions(rig):
 @measures
 def a_long_turn(rig):
     """The loop's share is a step's time, less the same click by a client and the model's own time."""
-    rig.home.configure(rig.model, turns={"max_steps": 2000})
+    rig.home.configure(rig.model, turns={"max_steps": 3000})
     url, client = rig.site.page("/", COUNTER), rig.client()
     client("navigate", url=url)
     alone = timed(lambda: client.act(click("More")), 50)
@@ -297,13 +297,13 @@ def a_long_turn(rig):
         asked.append(time.perf_counter())
         rig.model.requests.clear()
         rig.model.conversations.clear()
-        if len(asked) in (200, 1000):
+        if len(asked) in (200, 1000, 2000):
             sizes[len(asked)] = {
                 "host": rig.host().memory_info().rss / 2**20,
                 "worker": heap(worker),
                 "page": heap(page),
             }
-        return call("act", steps=[click("More")]) if len(asked) < 1000 else "Done."
+        return call("act", steps=[click("More")]) if len(asked) < 2000 else "Done."
 
     rig.model.script = script
     assert client.begin_task("count", rig.model).result(900).ended.text == "Done."
@@ -314,11 +314,12 @@ def a_long_turn(rig):
             f"the loop and the scripted model add, steps {first} to {first + 40}, ms",
             median(steps[first : first + 40]) - alone,
         )
-    for part in sizes[200]:
-        yield (
-            f"growth of the {part} from step 200 to 1,000, MiB",
-            sizes[1000][part] - sizes[200][part],
-        )
+    for first, last in pairwise(sizes):
+        for part, size in sizes[last].items():
+            yield (
+                f"growth of the {part} from step {first} to {last}, MiB",
+                size - sizes[first][part],
+            )
 
 
 def run_list(rig, helper, **arguments):

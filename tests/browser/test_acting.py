@@ -89,6 +89,36 @@ def test_a_failure_says_which_steps_ran(agent, site):
     assert not site.received("/sent")
 
 
+def test_a_step_is_judged_by_the_page_as_the_step_before_left_it(agent, site):
+    page = """<button onclick="fetch('/slow').then(() => next.href = '/new')">Prepare</button>
+    <a id=next href=/old>Next</a>"""
+    site.route("/slow", lambda _: time.sleep(0.2) or "")
+    site.page("/new", "the new one")
+    agent("navigate", url=site.page("/", page))
+    assert "the new one" in agent.act(click("Prepare"), click("Next"))
+
+
+def test_a_step_after_a_link_is_for_the_page_that_it_led_to(agent, site):
+    button = (
+        "<button onclick=\"this.replaceWith('Pressed on ' + location.pathname)\">Press</button>"
+    )
+    site.route("/b", lambda _: time.sleep(0.2) or button)
+    agent("navigate", url=site.page("/a", f"<a href=/b>On</a> {button}"))
+    assert "Pressed on /b" in agent.act(click("On"), click("Press"))
+
+
+def test_a_later_step_that_is_wrong_fails_only_in_its_turn(agent, site):
+    agent("navigate", url=site.page("/", FORM))
+    for code, step in {
+        "stale_ref": {"do": "click", "ref": "e999"},
+        "target_missing": click("Nowhere"),
+        "blocked": {"do": "upload", "name": "Name", "text": "nothing.txt"},
+    }.items():
+        reply = agent.act_fails(code, type_in("Name", code), step)
+        assert "Step 1 ran. This was step 2." in reply
+        assert f'value="{code}"' in reply
+
+
 def test_a_value_that_the_page_undoes_is_an_error(agent, site):
     page = """<select aria-label=Size onchange="setTimeout(() => this.selectedIndex = 0)"><option>S<option>L</select>
     <input aria-label=Code maxlength=3>"""

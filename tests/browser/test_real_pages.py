@@ -223,6 +223,17 @@ def test_a_ticker_or_an_animation_that_the_click_starts_is_not_waited_for(agent,
     assert "Still loading" not in agent.act(click("Go"))
 
 
+@pytest.mark.parametrize("visible", [False, True])
+def test_what_follows_a_transition_is_in_the_reply(agent, browser, site, visible):
+    page = """<button style="transition: opacity .9s" onclick="this.style.opacity = 0.5"
+        ontransitionend="setTimeout(() => this.replaceWith('Faded'), 80)">Go</button>"""
+    url = site.page("/", page)
+    agent("navigate", url=url)
+    if visible:
+        browser.chrome("tabs.update", browser.tab(url)["id"], {"active": True})
+    assert "Faded" in agent.act(click("Go"))
+
+
 def test_the_log_has_messages_exceptions_and_failed_requests(agent, site):
     page = """<script>console.log('starting', {n: 1})</script><img src=/missing.png><input id=p type=password aria-label=PIN>
     <button onclick="console.log('pin', p.value); fetch('http://nowhere.example/'); nothing()">Go</button>"""

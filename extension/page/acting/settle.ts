@@ -2,7 +2,7 @@
 import type { Dialog, Effects, Traffic } from "../../shared/protocol";
 import { orders, reports, type WatchState } from "../companion/channel";
 import { clip, quote, tidy } from "../dom";
-import { finishAnimations } from "../drawing";
+import { finishAnimations, nextFrame } from "../drawing";
 import { errorsSince, logPosition } from "../log";
 import { nextTask, pause, until, wake } from "../waiting";
 import { ChangeLog } from "./changes";
@@ -160,6 +160,22 @@ reports.listen((report) => {
   }
 });
 
+/** Their end events come with the next frame, and may remove what has just faded out. */
+async function skipAnimations(): Promise<boolean> {
+  const listening = new AbortController();
+  for (const type of ["animationend", "transitionend"])
+    addEventListener(type, stir, { capture: true, signal: listening.signal });
+  try {
+    if (!finishAnimations()) return false;
+    stir();
+    await nextFrame();
+    stir();
+    return true;
+  } finally {
+    listening.abort();
+  }
+}
+
 export async function settle(waitMs: number): Promise<Effects> {
   const current = watch ?? startWatching(false, false);
   const deadline = performance.now() + waitMs;
@@ -179,12 +195,7 @@ export async function settle(waitMs: number): Promise<Effects> {
   }
   // The worker follows only the top frame's navigations, so a child frame answers by going away.
   if (current.leaving && window !== top) await pause(left());
-  if (!current.leaving && finishAnimations()) {
-    // Their end events come with the next frame, and may remove what has just faded out.
-    await pause(20);
-    stir();
-    await until(quiet, left());
-  }
+  if (!current.leaving && (await skipAnimations())) await until(quiet, left());
   const effects = {
     leaving: current.leaving,
     busy: (current.busy || current.running) && !current.leaving,

@@ -194,7 +194,9 @@ export async function type(aim: Aim, field: Element, { text, place }: Gesture): 
     if (place === "prepend" && !isField(field)) await pause(AFTER_FOCUS_MS);
     placeCaret(field, place);
     // An editor learns of the new selection only with the next frame.
-    await (field instanceof HTMLInputElement ? nextTask() : pause(20));
+    const isPlain =
+      field instanceof HTMLInputElement || (isField(field) && surfaceOf(field) === field);
+    await (isPlain ? nextTask() : pause(20));
     insertText(field, text);
     if (!(field as HTMLElement).isContentEditable) commit(field);
   }
