@@ -225,8 +225,8 @@ def test_a_ticker_or_an_animation_that_the_click_starts_is_not_waited_for(agent,
 
 @pytest.mark.parametrize("visible", [False, True])
 def test_what_follows_a_transition_is_in_the_reply(agent, browser, site, visible):
-    page = """<button style="transition: opacity .9s" onclick="this.style.opacity = 0.5"
-        ontransitionend="setTimeout(() => this.replaceWith('Faded'), 80)">Go</button>"""
+    page = """<button id=b style="transition: opacity .9s" onclick="b.style.opacity = 0.5">Go</button>
+    <script>b.addEventListener('transitionend', () => setTimeout(() => b.replaceWith('Faded'), 80))</script>"""
     url = site.page("/", page)
     agent("navigate", url=url)
     if visible:
