@@ -40,7 +40,7 @@ def _build(folder: Path, install: bool) -> None:
     )
 
 
-def _stamp(folder: Path, manifest: str) -> None:
+def _stamp(folder: Path, manifest: str) -> str:
     """Names the build by its content, on disk and in the worker, which compares the two."""
     digest = hashlib.sha256(manifest.encode())
     for file in sorted(folder.rglob("*.*"), key=Path.as_posix):
@@ -48,6 +48,7 @@ def _stamp(folder: Path, manifest: str) -> None:
     build, worker = digest.hexdigest()[:16], folder / "worker.js"
     worker.write_bytes(f'const BUILD = "{build}";\n'.encode() + worker.read_bytes())
     (folder / "build.txt").write_text(build, "utf-8")
+    return build
 
 
 def bundle(*, install: bool = True) -> None:
@@ -59,10 +60,17 @@ def bundle(*, install: bool = True) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         standard, own = Path(scratch, "extension"), Path(scratch, "own-extension")
         _build(standard, install)
-        _stamp(standard, source + version)
+        build = _stamp(standard, source + version)
         shutil.copytree(standard, own)
-        for folder in standard, own:
-            rendered = manifest.render(version=version, own=folder is own)
+        # Our own profile cannot reload the extension, and Chrome goes on running the worker that
+        # it has stored unless both its file's name and the version change.
+        worker = (own / "worker.js").rename(own / f"worker-{build}.js").name
+        for folder, rendered in {
+            standard: manifest.render(own=False, version=version, worker="worker.js"),
+            own: manifest.render(
+                own=True, version=f"{version}.{int(build[:4], 16)}", worker=worker
+            ),
+        }.items():
             (folder / "manifest.json").write_text(rendered, "utf-8")
         shutil.copytree(ROOT / "manifests", Path(scratch, "templates"))
         for file in list(BUNDLED.rglob("*.*")):

@@ -54,7 +54,8 @@ async def main() -> None:
             )
         if not any(host.is_users for host in hosts):
             await connection.launch(by_pipe=True)
-        print("Watching. Ctrl+C ends it.", flush=True)
+        # Said only once `awatch` waits, since a save before that would be missed.
+        asyncio.get_running_loop().call_soon(lambda: print("Watching. Ctrl+C ends it.", flush=True))
         async for changes in awatch(*SOURCES, debounce=200, step=20, stop_event=interrupted):
             if changed := {
                 path for _, name in changes if not (path := Path(name)).is_relative_to(BUNDLED)

@@ -5,26 +5,15 @@ import sys
 from typing import Any, get_args
 
 from pydantic import create_model
-from pydantic.json_schema import GenerateJsonSchema
 
 from build.javascript import ROOT, run_tool
-from tabwitness.protocol.base import Message, answer_type
+from tabwitness.protocol.base import BareFields, Message, answer_type
 from tabwitness.protocol.commands import Command
 from tabwitness.protocol.frames import HostFrame, WorkerFrame
 from tabwitness.protocol.page import PageRequest
 
 TARGET = ROOT / "extension/shared/protocol.ts"
 BANNER = "// Generated from host/tabwitness/protocol by `python -m build.typescript_types`."
-
-
-class BareFields(GenerateJsonSchema):
-    """A titled field would become a type alias of its own, and a default a comment."""
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def default_schema(self, schema: Any) -> dict[str, Any]:
-        return self.generate_inner(schema["schema"])
 
 
 def answers(name: str, requests: Any) -> type[Message]:

@@ -148,6 +148,7 @@ export async function pageOf(member: Member, frameId: number, document: string):
     if (live?.documentId !== document) {
       throw new Failure("generation_changed", "The tab has moved on to another page.");
     }
+    if (pages.get(document) !== page) continue;
     if (refusal) throw new Failure("no_access", `Chrome lets no script run there (${refusal}).`);
     const waited = Date.now() - began;
     if (waited > SILENCE_MS) throw pageHung();
@@ -158,7 +159,7 @@ export async function pageOf(member: Member, frameId: number, document: string):
         refusal = error;
       });
     }
-    if (!pages.has(document)) await nextChange(50);
+    await nextChange(50);
   }
 }
 

@@ -1,3 +1,3 @@
 """The Tabwitness host. This file imports nothing, so that the handshake is answered at once."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,11 +1,14 @@
 """From `setup` to a browser that stays connected."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
 
+from build import bundle
 from tabwitness.install.bundled import extension_folder
+from tabwitness.protocol import PROFILE_VARIABLE
 from tests.support.home import TABWITNESS
 from tests.support.waiting import until
 
@@ -50,6 +53,23 @@ def test_a_host_brings_an_older_copy_of_the_extension_up_to_date(launch, home):
     (copy / "panel.js").write_text("")
     launch()
     assert (copy / "panel.js").read_bytes() == (extension_folder() / "panel.js").read_bytes()
+
+
+def test_the_own_profile_runs_the_new_worker_after_an_upgrade(launch, tmp_path, monkeypatch):
+    sources = tmp_path / "sources"
+    for folder in "manifests", "extension/static":
+        shutil.copytree(bundle.ROOT / folder, sources / folder)
+    (sources / "extension/static/older.txt").write_text("It makes this another build.")
+    monkeypatch.setattr(bundle, "ROOT", sources)
+    monkeypatch.setattr(bundle, "BUNDLED", tmp_path / "older")
+    bundle.bundle(install=False)
+    builds = []
+    for folder in tmp_path / "older/own-extension", extension_folder(own=True):
+        browser = launch(own=True, extension=folder, environment={PROFILE_VARIABLE: "own"})
+        builds.append(browser.worker().eval("BUILD"))
+        assert builds[-1] == (folder / "build.txt").read_text()
+        browser.quit()
+    assert len(set(builds)) == 2
 
 
 def test_doctor_names_a_damaged_store_and_a_refused_key(launch, home, model):

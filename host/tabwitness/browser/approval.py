@@ -33,7 +33,7 @@ class Approval:
 async def _earlier(caller: Caller, identity: str, target: Target) -> Earlier | None:
     session = caller.session
     clause = "session=? AND identity=? AND state!='not_sent' ORDER BY rowid DESC LIMIT 20"
-    for entry in session.store.journal.where(clause, session.id, identity):
+    for entry in session.store.journal.each(clause, session.id, identity):
         await reconcile(session, entry)
         if entry.state == "not_sent" or entry.declined:
             continue

@@ -3,6 +3,7 @@
 from typing import Any, Generic, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
 
 AnswerT = TypeVar("AnswerT", bound="Message")
 
@@ -26,6 +27,16 @@ class AnsweredBy(Generic[AnswerT]):
 def answer_type(request: type) -> Any:
     bases = request.__orig_bases__  # type: ignore[attr-defined]
     return next(get_args(base)[0] for base in bases if get_origin(base) is AnsweredBy)
+
+
+class BareFields(GenerateJsonSchema):
+    """Leaves out titles and defaults, which cost a model tokens and clutter generated types."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        return self.generate_inner(schema["schema"])
 
 
 def explain(error: ValidationError) -> str:

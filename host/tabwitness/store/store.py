@@ -1,5 +1,6 @@
 """Typed access to the tables. Records are msgpack; columns hold only what is searched by."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, Generic, TypeVar
 
@@ -51,12 +52,16 @@ class Table(Generic[R]):
             msgpack.packb(record.model_dump()),
         )
 
-    def where(self, clause: str, *values: object) -> list[R]:
+    def each(self, clause: str, *values: object) -> Iterator[R]:
+        """Parses only those that are taken."""
         rows = self._database.execute(f"SELECT record FROM {self._name} WHERE {clause}", *values)
-        return [_adapter(self._kind).validate_python(msgpack.unpackb(row[0])) for row in rows]
+        return (_adapter(self._kind).validate_python(msgpack.unpackb(row[0])) for row in rows)
+
+    def where(self, clause: str, *values: object) -> list[R]:
+        return list(self.each(clause, *values))
 
     def first(self, clause: str, *values: object) -> R | None:
-        return next(iter(self.where(f"{clause} LIMIT 1", *values)), None)
+        return next(self.each(f"{clause} LIMIT 1", *values), None)
 
 
 class Log(Table[R]):

@@ -6,10 +6,9 @@ from functools import cache
 from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import ConfigDict
-from pydantic.json_schema import GenerateJsonSchema
 
 from tabwitness.browser.session import Caller
-from tabwitness.protocol.base import Message
+from tabwitness.protocol.base import BareFields, Message
 from tabwitness.protocol.client import ToolReply
 
 
@@ -24,16 +23,10 @@ Handler = Callable[[Caller, A], Awaitable[str | ToolReply]]
 Effect = Literal["read", "browse", "act"]
 
 
-class _Compact(GenerateJsonSchema):
+class _Compact(BareFields):
     """The schemas go out with every request, so they say only what a model needs."""
 
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
     def nullable_schema(self, schema: Any) -> dict[str, Any]:
-        return self.generate_inner(schema["schema"])
-
-    def default_schema(self, schema: Any) -> dict[str, Any]:
         return self.generate_inner(schema["schema"])
 
 
