@@ -96,6 +96,7 @@ def main() -> None:
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES)
     parser.add_argument("--rows", nargs="+", default=[""], help="only rows containing one of these")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--step-rounds", type=int, default=15, help="quick steps, which vary most")
     parser.add_argument("--slow-rounds", type=int, default=3, help="huge pages, 8 tabs")
     parser.add_argument("--probe-rounds", type=int, default=1)
     parser.add_argument("--out", type=Path, default=ROOT / "results")
@@ -106,7 +107,7 @@ def main() -> None:
         ("schema", "default tools", schema, 1),
     ]
     for row, (task, slow) in tasks.STEPS.items():
-        plan.append(("steps", row, task, args.slow_rounds if slow else args.rounds))
+        plan.append(("steps", row, task, args.slow_rounds if slow else args.step_rounds))
     plan += [("probes", row, probe, args.probe_rounds) for row, probe in PROBES.items()]
     plan += [("tasks", row, task, 1) for row, task in WHOLE_TASKS.items()]
     for row, page in tasks.PAGES.items():
