@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+import time
 
 import pytest
 from PIL import Image
@@ -232,6 +233,19 @@ def test_what_follows_a_transition_is_in_the_reply(agent, browser, site, visible
     if visible:
         browser.chrome("tabs.update", browser.tab(url)["id"], {"active": True})
     assert "Faded" in agent.act(click("Go"))
+
+
+@pytest.mark.parametrize("visible", [False, True])
+def test_what_scrolling_makes_a_feed_load_is_in_the_reply(agent, browser, site, visible):
+    site.route("/more", lambda _: time.sleep(0.1) or "The next posts")
+    page = """<div style="height:5000px"></div><p id=end>End</p><script>
+    new IntersectionObserver(async ([{isIntersecting}]) => {
+        if (isIntersecting) end.textContent = await (await fetch('/more')).text() }).observe(end)</script>"""
+    url = site.page("/", page)
+    agent("navigate", url=url)
+    if visible:
+        browser.chrome("tabs.update", browser.tab(url)["id"], {"active": True})
+    assert "The next posts" in agent.act({"do": "scroll", "text": "end"})
 
 
 def test_the_log_has_messages_exceptions_and_failed_requests(agent, site):

@@ -12,6 +12,7 @@ import type {
 } from "../../shared/protocol";
 import { inputBehind, keepSecret } from "../controls";
 import { focused, within } from "../dom";
+import { nextFrame } from "../drawing";
 import { currentToken, instance } from "../generation";
 import { elementOf } from "../refs";
 import { until, wake } from "../waiting";
@@ -68,6 +69,8 @@ function prepare(element: Element, { gesture, files, conceal }: Act): Run {
     return () => {
       checkAfterwards(() => null);
       scroll(element, text);
+      // A feed learns that its end is in sight only with the next frame.
+      return nextFrame();
     };
   }
   if (verb === "press") {
