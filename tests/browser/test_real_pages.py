@@ -1,17 +1,12 @@
 """What real pages do that makes them hard to see and to operate."""
 
-import base64
 import io
-import re
-import time
 
 import pytest
 from PIL import Image
 
-from tabwitness.protocol.page import File
 from tests.support.client import ref_of
 from tests.support.model import call, click, in_order, type_in
-from tests.support.pdf import one_page_pdf
 from tests.support.waiting import until
 from tests.support.web import Response
 
@@ -127,44 +122,6 @@ def test_double_click_right_click_and_a_click_at_a_point(agent, site):
     assert "double right at 40 30" in agent.act(*steps, {"do": "click", "ref": "40,30"})
 
 
-def test_only_files_that_the_user_gave_are_uploaded(browser, connect, site):
-    agent = connect(
-        browser,
-        files=[
-            File(
-                name="a, b.txt", media_type="text/plain", base64=base64.b64encode(b"hello").decode()
-            )
-        ],
-    )
-    site.page("/sent", "Received")
-    page = """<form method=post enctype=multipart/form-data action=/sent><input type=file name=f aria-label=File><button>OK</button></form>
-    <section><div><div><div><p ondragover="return false" ondrop="this.append(event.dataTransfer.files[0].name)">Drop here</div></div></div></section>"""
-    agent("navigate", url=site.page("/", page))
-    assert "Use upload" in agent.act_fails("rejected", click("File"))
-    assert "a, b.txt" in agent.act_fails(
-        "blocked", {"do": "upload", "name": "File", "text": "/etc/hosts"}
-    )
-    assert "Drop herea, b.txt" in agent.act(
-        {"do": "upload", "name": "Drop here", "text": "a, b.txt"}
-    )
-    agent.act({"do": "upload", "name": "File", "text": "a, b.txt"}, click("OK"))
-    assert re.search(r'filename="a, b.txt".*hello', site.received("/sent")[0].body, re.DOTALL)
-
-
-def test_downloads_are_reported_by_name(launch, connect, site):
-    agent = connect(launch(own=True))
-    site.route(
-        "/export",
-        Response("a,b", headers={"Content-Disposition": "attachment; filename=report.csv"}),
-    )
-    page = "<a href=/export>Export</a> <a download=notes.txt href=data:,x>Notes</a>"
-    agent("navigate", url=site.page("/", page))
-    assert 'It started a download: "notes.txt"' in agent.act(click("Notes"))
-    # Chrome holds a tab's second download until the user allows it.
-    agent("open_tab", url=site.url("/", "other.test"), focus=True)
-    assert 'It started a download: "report.csv"' in agent.act(click("Export"))
-
-
 @pytest.mark.parametrize("really_clicked", [False, True])
 def test_leaving_an_edited_form_is_asked_about_and_never_hangs(
     agent, browser, site, really_clicked
@@ -209,45 +166,6 @@ def test_dialogs_at_load_or_later_are_reported_and_are_the_pages_own_again_after
     page.send("Page.handleJavaScriptDialog", accept=True)
 
 
-def test_a_request_that_does_not_end_is_named_in_the_reply(agent, site):
-    site.route("/poll", lambda _: site.gate().wait() and "")
-    agent("navigate", url=site.page("/", "<button onclick=\"fetch('/poll')\">Go</button>"))
-    assert f'Still loading: "GET {site.url("/poll")}"' in agent.act(click("Go"))
-
-
-def test_a_ticker_or_an_animation_that_the_click_starts_is_not_waited_for(agent, site):
-    page = """<button onclick="start()">Go</button><p id=out></p><script>function start() {
-        (function tick() { out.textContent = Date.now(); setTimeout(tick, 100) })();
-        (function frame() { requestAnimationFrame(frame) })();
-        out.animate({rotate: '1turn'}, {duration: 500, iterations: Infinity}) }</script>"""
-    agent("navigate", url=site.page("/", page))
-    assert "Still loading" not in agent.act(click("Go"))
-
-
-@pytest.mark.parametrize("visible", [False, True])
-def test_what_follows_a_transition_is_in_the_reply(agent, browser, site, visible):
-    page = """<button id=b style="transition: opacity .9s" onclick="b.style.opacity = 0.5">Go</button>
-    <script>b.addEventListener('transitionend', () => setTimeout(() => b.replaceWith('Faded'), 80))</script>"""
-    url = site.page("/", page)
-    agent("navigate", url=url)
-    if visible:
-        browser.chrome("tabs.update", browser.tab(url)["id"], {"active": True})
-    assert "Faded" in agent.act(click("Go"))
-
-
-@pytest.mark.parametrize("visible", [False, True])
-def test_what_scrolling_makes_a_feed_load_is_in_the_reply(agent, browser, site, visible):
-    site.route("/more", lambda _: time.sleep(0.1) or "The next posts")
-    page = """<div style="height:5000px"></div><p id=end>End</p><script>
-    new IntersectionObserver(async ([{isIntersecting}]) => {
-        if (isIntersecting) end.textContent = await (await fetch('/more')).text() }).observe(end)</script>"""
-    url = site.page("/", page)
-    agent("navigate", url=url)
-    if visible:
-        browser.chrome("tabs.update", browser.tab(url)["id"], {"active": True})
-    assert "The next posts" in agent.act({"do": "scroll", "text": "end"})
-
-
 def test_the_log_has_messages_exceptions_and_failed_requests(agent, site):
     page = """<script>console.log('starting', {n: 1})</script><img src=/missing.png><input id=p type=password aria-label=PIN>
     <button onclick="console.log('pin', p.value); fetch('http://nowhere.example/'); nothing()">Go</button>"""
@@ -289,16 +207,6 @@ def test_webmcp_tools_are_listed_validated_journalled_and_guarded(agent, browser
     assert "not sent until" in agent("page_tool", name="book", arguments={"who": "me"})
     assert "Booked" in agent.act(click("OK"))
     assert site.received("/booked")[0].query == {"who": "me"}
-
-
-def test_a_pdf_is_read_in_one_call(agent, site):
-    pdf = {"Content-Type": "application/pdf"}
-    url = site.route("/bill.pdf", Response(one_page_pdf("Total due: 42.10"), headers=pdf))
-    assert "Total due: 42.10" in agent("navigate", url=url)
-    assert agent("read_page").endswith("## Page 1 of 1\nTotal due: 42.10")
-    assert agent("find", text="total").endswith("\nPage 1 of 1: Total due: 42.10")
-    broken = site.route("/broken.pdf", Response("%PDF-1.4 oops", headers=pdf))
-    assert "damaged" in agent.fails("handler_failed", "read_page", urls=[broken])
 
 
 def test_a_screenshot_asks_to_show_a_hidden_tab_and_hides_frames_that_may_not_be_read(

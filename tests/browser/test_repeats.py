@@ -106,8 +106,10 @@ def test_a_repeat_goes_on(agent, site, case):
     site.page("/write", body + HELPERS)
     agent("navigate", url=site.page("/", body + HELPERS))
     agent.act(*[click(name)] * 3)
-    # A beacon is not waited for.
-    assert until(lambda: len(site.received("/write", "POST")) == 3)
+    if case == "a beacon":
+        # The reply does not wait for one.
+        until(lambda: len(site.received("/write", "POST")) >= 3)
+    assert len(site.received("/write", "POST")) == 3
 
 
 def test_traffic_that_was_there_before_is_no_write(agent, browser, site):

@@ -42,6 +42,7 @@ class Settling:
         return once_loaded(coming) if coming and frame == 0 else None
 
     async def _ask(self) -> Effects | Failure:
+        """A failure is returned, since nobody awaits the request of an action that was refused."""
         request = Settle(
             action=self._entry.ticket.id, wait_ms=SETTLE_MS, ahead=self._next_request()
         )

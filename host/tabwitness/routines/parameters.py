@@ -48,7 +48,8 @@ class Parameters:
     def address(self, url: str, item: dict[str, str]) -> str:
         """What the user's task or the item supplied to a query is a parameter."""
         parts = urlsplit(url)
-        url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        parts = parts._replace(netloc=parts.netloc.rpartition("@")[2])
+        url = parts.geturl()
         if url in item.values():
             return self.slot_for("url", url, item)
         words = re.sub(r"https?://\S+", "", self.task).casefold()
@@ -62,7 +63,7 @@ class Parameters:
                 else found[0]
             )
 
-        origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        origin = f"{parts.scheme}://{parts.netloc}"
         return origin + re.sub(
             r"(?<=[/?&])(?P<name>[^/?&#=]+=)?(?P<value>[^/?&#]+)", slot, url.removeprefix(origin)
         )

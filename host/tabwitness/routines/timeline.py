@@ -56,9 +56,13 @@ def control_of(entry: JournalEntry) -> Control:
     return Control(role=at.role, name=at.name, row=at.row or "")
 
 
+def _without_scrolling(entries: list[JournalEntry]) -> list[JournalEntry]:
+    return [e for e in entries if not (e.doing and e.doing.gesture.verb == "scroll")]
+
+
 def _way_on(between: list[JournalEntry], page: Reading) -> Control | None:
     """The one click, or the link to the one address, that led from a page of a list to the next."""
-    moves = [e for e in between if not (e.doing and e.doing.gesture.verb == "scroll")]
+    moves = _without_scrolling(between)
     if len(moves) != 1 or moves[0].consequential:
         return None
     if doing := moves[0].doing:
@@ -110,7 +114,7 @@ def timeline_of(
             for e in entries
             if e.began > shown.ended and shown.resolved and tab_of(e) == shown.resolved.key
         ]
-        moved = [e for e in later if not (e.doing and e.doing.gesture.verb == "scroll")]
+        moved = _without_scrolling(later)
         whole = receipts[row.whole] if row.whole else shown
         # The whole page is a guide only if nothing was done to it since the rows were seen.
         basis = shown if moved and moved[0].began < whole.ended else whole
