@@ -1,3 +1,5 @@
+import asyncio
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -7,7 +9,7 @@ import pytest
 
 from tabwitness.protocol.errors import Failure, SetupError
 from tabwitness.protocol.events import Notice
-from tabwitness.store.database import Database
+from tabwitness.store.database import SYNC_SECONDS, Database
 from tabwitness.store.records import SessionRecord
 from tabwitness.store.schema import MIGRATIONS
 from tabwitness.store.store import Store
@@ -25,6 +27,29 @@ def file(tmp_path):
         for n in range(200):
             store.events.append("s", Notice(text=f"event {n} " * 50))
     return tmp_path / "store.db"
+
+
+@pytest.mark.parametrize("next_up", ["nothing", "an empty transaction", "an entry"])
+def test_a_write_that_is_to_be_synced_soon_is_synced_once(file, next_up):
+    statements = []
+
+    async def write(database):
+        store = Store(database)
+        store.save_session(session("t"))
+        database._connection.set_trace_callback(statements.append)
+        database.sync_soon()
+        if next_up != "nothing":
+            with database.transaction():
+                if next_up == "an entry":
+                    store.save_session(session("u"))
+        await asyncio.sleep(2 * SYNC_SECONDS)
+
+    with closing(Database(file)) as database:
+        asyncio.run(write(database))
+    # SQLite syncs at the commit of a transaction that wrote, when it is set to.
+    durable = re.findall(r"synchronous=FULL(.*?)COMMIT", " ".join(statements))
+    assert sum("INSERT" in each or "user_version=" in each for each in durable) == 1
+    assert version_of(file) == len(MIGRATIONS)
 
 
 def version_of(file):

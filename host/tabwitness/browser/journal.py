@@ -31,19 +31,18 @@ def new_entry(caller: Caller, step: str, summary: str, tab_key: str | None = Non
 
 
 def _complete(session: Session, entry: JournalEntry, outcome: Outcome | None) -> None:
-    entry.outcome = outcome
-    # Two callers can reconcile one entry at once, and its grant must come back only once.
-    returned = (
-        session.store.journal.first("id=? AND state='not_sent'", entry.ticket.id)
-        if entry.grant
-        else None
-    )
+    store, entry.outcome = session.store, outcome
     entry.state = "unknown" if outcome is None else "ran" if outcome.ran else "not_sent"
     try:
-        with session.store.transaction():
-            session.store.save_entry(session.id, entry)
-            if entry.state == "not_sent" and entry.grant and not returned:
-                use_grant(session, entry.grant, -1)
+        if entry.state == "not_sent" and entry.grant:
+            with store.transaction():
+                # Two callers can reconcile one entry at once, and its grant comes back only once.
+                if not store.journal.first("id=? AND state='not_sent'", entry.ticket.id):
+                    use_grant(session, entry.grant, -1)
+                store.save_entry(session.id, entry)
+        else:
+            store.save_entry(session.id, entry)
+            store.database.sync_soon()
     except Failure as failure:
         raise Failure("unknown", f"{account(entry)} {failure.message}") from failure
 

@@ -1,9 +1,10 @@
 """Opens the file safely, and runs statements on it durably."""
 
+import asyncio
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from tabwitness.protocol.errors import Failure, SetupError
 from tabwitness.store.schema import MIGRATIONS
 
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+SYNC_SECONDS = 0.05
 
 
 def _is_damage(error: sqlite3.Error) -> bool:
@@ -22,6 +24,7 @@ class Database:
         """With no file, nothing touches the disk."""
         self.warning: str | None = None
         self.on_damage: Callable[[], None] = lambda: None
+        self._due: asyncio.TimerHandle | None = None
         self._marker = file.with_name(f"{file.name}.is-damaged") if file else None
         try:
             version = self._version_of(file) if file else 0
@@ -104,13 +107,29 @@ class Database:
             yield
             return
         self.execute("PRAGMA synchronous=FULL")
+        changes = self._connection.total_changes
         try:
             self.execute("BEGIN IMMEDIATE")
             yield
             self.execute("COMMIT")
+            # SQLite syncs only for a transaction that changed something.
+            if self._due and self._connection.total_changes > changes:
+                self._due.cancel()
+                self._due = None
         finally:
             self._connection.rollback()
             self._connection.execute("PRAGMA synchronous=NORMAL")
+
+    def sync_soon(self) -> None:
+        """What has been written goes to the disk with the next transaction, or very soon."""
+        self._due = self._due or asyncio.get_running_loop().call_later(SYNC_SECONDS, self._sync)
+
+    def _sync(self) -> None:
+        self._due = None
+        # The next entry fails too if this does, and that stops its action.
+        with suppress(Failure), self.transaction():
+            ((version,),) = self.execute("PRAGMA user_version")
+            self.execute(f"PRAGMA user_version={version}")
 
     def close(self) -> None:
         self._connection.close()
