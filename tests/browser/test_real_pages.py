@@ -97,6 +97,14 @@ def test_a_page_that_draws_itself_in_frames_is_read_whole_in_the_background(agen
     until(lambda: browser.chrome("scripting.getRegisteredContentScripts") == [])
 
 
+def test_a_search_leaves_no_script_waiting_for_the_address_of_its_form(agent, browser, site):
+    site.page("/search", "Two kettles")
+    form = "<form action=/search><input name=q value=kettle><button>Search</button></form>"
+    agent("navigate", url=site.page("/", form))
+    assert "Two kettles" in agent.act(click("Search"))
+    assert browser.chrome("scripting.getRegisteredContentScripts") == []
+
+
 def test_a_page_that_cannot_draw_hidden_says_so(agent, site):
     page = "<body><script>document.hidden || document.body.append('drawn')</script>"
     assert "only when its tab is visible" in agent("navigate", url=site.page("/", page))

@@ -114,6 +114,7 @@ async def _prepare(attempt: Attempt, step: Step) -> tuple[Reached, JournalEntry,
     entry.form_method = target.submits.method if target.submits else None
     # Until the page has been seen to settle, anything that was pressed may have written.
     entry.wrote = target.activates and not target.link
+    entry.progress = not target.activates
     act = Act(
         ticket=entry.ticket,
         instance=target.page.instance,
@@ -129,7 +130,8 @@ async def _prepare(attempt: Attempt, step: Step) -> tuple[Reached, JournalEntry,
         frame=where.frame,
         document=where.document,
         act=act,
-        onward=None if where.frame else onward,
+        # A form that is sent by GET adds its values to the address.
+        onward=None if where.frame or entry.form_method == "GET" else onward,
     )
     return reached, entry, deed, target
 
@@ -142,13 +144,15 @@ async def _note_effects(
         await session.refresh(tab, LOAD_MS)
     now = session.tabs.members.get(tab.id)
     moved = now is not None and now.member.url != tab.member.url
+    before = entry.declined, entry.wrote, entry.progress
     if effects:
         entry.declined = was_declined(effects)
         entry.wrote = may_have_written(effects) or posts_form(target)
     elif target.submits or is_paging(target):
         entry.wrote = posts_form(target)
-    entry.progress = moved or not target.activates or bool(effects and showed_progress(effects))
-    session.store.save_entry(session.id, entry)
+    entry.progress |= moved or bool(effects and showed_progress(effects))
+    if (entry.declined, entry.wrote, entry.progress) != before:
+        session.store.save_entry(session.id, entry)
 
 
 async def run_step(
