@@ -64,6 +64,15 @@ export function focused(): Element {
 export const is = (element: Element, selector: string): boolean =>
   Element.prototype.matches.call(element, selector);
 
+/** Chrome scans for one tag or attribute many times faster than for a list of selectors. */
+export const scanFor = (simple: string[], selector: string): Element[] => [
+  ...new Set(
+    simple.flatMap((each) =>
+      [...document.querySelectorAll(each)].filter((element) => is(element, selector)),
+    ),
+  ),
+];
+
 export const isShown = (element: Element): boolean =>
   element.checkVisibility({ visibilityProperty: true });
 

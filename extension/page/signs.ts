@@ -1,7 +1,7 @@
 // The state that goes with every answer, with the signs by which the host recognises a wall.
 import type { PageState, Signs } from "../shared/protocol";
 import { FIELDS, isCardNumber, isPassword } from "./controls";
-import { clip, is, isShown, tidy } from "./dom";
+import { clip, is, isShown, scanFor, tidy } from "./dom";
 import { currentToken, instance } from "./generation";
 import { refCount } from "./refs";
 
@@ -38,7 +38,7 @@ function signs(): Signs {
   const captchas = [...(small ? document.querySelectorAll(CAPTCHA) : [])].filter(isCaptcha);
   const found = {
     password: fields.some(isPassword),
-    card: fields.some(isCardNumber) || [...document.querySelectorAll(CARD_FRAME)].some(isShown),
+    card: fields.some(isCardNumber) || scanFor(["iframe"], CARD_FRAME).some(isShown),
     captcha: captchas.some(isShown),
   };
   const ordinary = fields.filter(

@@ -11,6 +11,7 @@ import {
   isShown,
   lineage,
   quote,
+  scanFor,
   tidy,
 } from "../dom";
 import { mark, nodeOf, placeRef } from "../refs";
@@ -36,7 +37,7 @@ const LAYERS =
 
 /** A dialog can be on the screen while the element that it hangs from is far away. */
 function ancestorsOfWhatFloats(): Set<Element> {
-  const floating: (Element | null)[] = [...document.querySelectorAll(LAYERS)];
+  const floating: (Element | null)[] = scanFor(["dialog", "[popover]", "[role]"], LAYERS);
   for (const x of [0.03, 0.5, 0.95]) {
     for (const y of [0.03, 0.5, 0.95]) floating.push(elementAt(x * innerWidth, y * innerHeight));
   }
@@ -91,12 +92,11 @@ function outline(shown: Line[]): string {
   const inView = new Set(
     shown.flatMap((line) => (typeof line.kind === "number" ? lineage(line.node) : [])),
   );
-  const unseen = (tags: string) =>
-    [...document.querySelectorAll(tags)].filter(
-      (heading) => !inView.has(heading) && isShown(heading),
-    );
-  const finer = unseen("h1,h2,h3");
-  const major = finer.length > OUTLINE_HEADINGS ? unseen("h1,h2") : finer;
+  const finer = [...document.querySelectorAll("h1,h2,h3")].filter(
+    (heading) => !inView.has(heading) && isShown(heading),
+  );
+  const major =
+    finer.length > OUTLINE_HEADINGS ? finer.filter(({ localName }) => localName !== "h3") : finer;
   const headings = major.length > 1 ? major : finer;
   const entries: string[] = [];
   for (const heading of headings.slice(0, OUTLINE_HEADINGS)) {

@@ -83,7 +83,7 @@ export function isClippedAway(style: CSSStyleDeclaration, box: DOMRect): boolean
 export function coverAt(element: Element, x: number, y: number): Element | null {
   const hit = elementAt(x, y);
   if (!hit || within(hit, element)) return null;
-  const modal = document.querySelector(":modal");
+  const modal = document.querySelector("dialog:modal") ?? document.fullscreenElement;
   if (modal && !within(element, modal)) return modal;
   const above = lineage(hit).filter((layer) => !within(element, layer));
   const floating = above.findLast((layer) =>
