@@ -34,6 +34,8 @@ HEADLESS_FLAGS = (
     "--disable-sync",
     "--password-store=basic",
     "--use-mock-keychain",
+    # Keeps a tab's frame for its next page on the same site. No page can tell, and it loads sooner.
+    "--disable-features=RenderDocument",
 )
 # Chrome paints its toolbar and tab strip even when headless, which costs a tenth of each page load.
 # A kiosk has neither. It fills the screen, whose size only Linux lets us set in every version.
