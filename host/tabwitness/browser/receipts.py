@@ -1,5 +1,6 @@
 """Every try to reach a page leaves a receipt. Only a verified one is shown to the caller."""
 
+import asyncio
 import hashlib
 import logging
 import secrets
@@ -31,6 +32,14 @@ VERDICTS: dict[Code, Verdict] = {
 def _place(caller: Caller, tab_id: str) -> Place:
     tab = caller.session.tabs.members.get(tab_id)
     return Place(tab=tab_id, generation=tab.generation if tab else None)
+
+
+def _log(name: str, receipt: Receipt) -> None:
+    address = web_address(receipt.url)
+    origin = address.origin if address else "-"
+    digest = hashlib.sha256(receipt.url.encode()).hexdigest()[:12]
+    words = receipt.session[:8], name, receipt.tool, receipt.verdict, origin, digest
+    log.info("%s %s %s %s %s %s", *words)
 
 
 class Attempt:
@@ -72,12 +81,8 @@ class Attempt:
         receipt.verdict, receipt.handler_result, receipt.ended = verdict, result, time.time()
         name = f"r{session.store.save_receipt(receipt)}"
         if not session.record.incognito:
-            address = web_address(receipt.url)
-            origin = address.origin if address else "-"
-            digest = hashlib.sha256(receipt.url.encode()).hexdigest()[:12]
-            log.info(
-                "%s %s %s %s %s %s", session.id[:8], name, receipt.tool, verdict, origin, digest
-            )
+            # An action or a reply is about to leave, and need not wait for the log.
+            asyncio.get_running_loop().call_soon(_log, name, receipt)
         return name
 
     def __enter__(self) -> Self:

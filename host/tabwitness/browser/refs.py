@@ -3,6 +3,7 @@ ref is never reused and always names one script's element, across restarts too."
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tabwitness.protocol.errors import Failure
@@ -30,6 +31,8 @@ class Ref:
 class Refs:
     def __init__(self, store: Store, session: str) -> None:
         self._table, self._session = store.refs, session
+        # The next ref is nearly always from the page that was last shown.
+        self._shown: list[RefSpan] = []
 
     def _spans_for(self, generation: Generation, count: int) -> list[RefSpan]:
         session, instance = self._session, generation.instance
@@ -44,6 +47,7 @@ class Refs:
                 )
             spans[-1].count += count - known
             self._table.put(spans[-1], session=session, first=spans[-1].first, instance=instance)
+        self._shown = spans
         return spans
 
     def publish(self, text: str, generation: Generation, count: int) -> str:
@@ -58,14 +62,17 @@ class Refs:
 
         return MARK.sub(ours, defuse(text))
 
+    def _spans_near(self, number: int) -> Iterator[RefSpan]:
+        yield from self._shown
+        clause = "session=? AND first<=? ORDER BY first DESC LIMIT 1"
+        yield from self._table.each(clause, self._session, number)
+
     def look_up(self, name: str) -> Ref:
         given = re.fullmatch(r"\[?e(\d{1,12})\]?", name.strip())
         if not given:
             raise Failure("bad_arguments", f"{name[:40]!r} is not a ref. Refs look like e12.")
         number = int(given[1])
-        span = self._table.first(
-            "session=? AND first<=? ORDER BY first DESC", self._session, number
-        )
-        if not span or number >= span.first + span.count:
-            raise Failure("stale_ref", f"No view has shown e{number}. Take a snapshot.")
-        return Ref(f"e{number}", span.local_first + number - span.first, span.generation)
+        for span in self._spans_near(number):
+            if span.first <= number < span.first + span.count:
+                return Ref(f"e{number}", span.local_first + number - span.first, span.generation)
+        raise Failure("stale_ref", f"No view has shown e{number}. Take a snapshot.")

@@ -113,6 +113,8 @@ async def serve_mcp(
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    # The library traces each call with OpenTelemetry by default, and we send no telemetry.
+    server.middleware.clear()
     streams = _StandardStreams()
     async with stdio_server(streams, streams) as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
