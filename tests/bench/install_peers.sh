@@ -14,5 +14,5 @@ npm install --ignore-scripts --no-audit --no-fund --no-package-lock --save-exact
   swagger-ui-dist@5.36.0 todomvc@0.1.1 gpt-tokenizer@4.1.2
 chmod +x node_modules/agent-browser/bin/agent-browser-linux-*
 cd ../pages
-apt-get download python3.11-doc libjs-jquery libjs-underscore sqlite3-doc git-doc
+apt-get download python3.11-doc libjs-jquery libjs-underscore sqlite3-doc git-doc bash-doc
 for deb in *.deb; do dpkg -x "$deb" debroot; done

@@ -14,6 +14,7 @@ MOUNTS = {
     "docs": ROOT / "pages/debroot/usr/share/doc/python3.11/html",
     "sqlite": ROOT / "pages/debroot/usr/share/doc/sqlite3",
     "git": ROOT / "pages/debroot/usr/share/doc/git-doc",
+    "bash": ROOT / "pages/debroot/usr/share/doc/bash",
     "todomvc": NODE_MODULES / "todomvc/examples/react",
     "swagger-ui": NODE_MODULES / "swagger-ui-dist",
 }

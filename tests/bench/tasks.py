@@ -27,12 +27,13 @@ PAGES = {
     ),
     "genindex-all (1.7 MB)": Page("/docs/genindex-all.html", None, "Found a bug", True),
     "5,000-row table": Page("/table", "northern warehouse", "Edit 5000", True),
-    # The rows that are held out were added after the tuning. Replace any that is tuned to.
-    "held out: SQLite requirements (1.9 MB)": Page(
-        "/sqlite/requirements.html", None, "2015-09-11", True
-    ),
-    "held out: SQLite SELECT (1.6 MB)": Page(
+    "SQLite requirements (1.9 MB)": Page("/sqlite/requirements.html", None, "2015-09-11", True),
+    "SQLite SELECT (1.6 MB)": Page(
         "/sqlite/lang_select.html", "used to query the database", "last modified", True
+    ),
+    # The rows that are held out were added after the tuning. Replace any that is tuned to.
+    "held out: Bash's manual (867 kB)": Page(
+        "/bash/bashref.html", "a brief description of the features", "yanking text", True
     ),
     "held out: git-config (403 kB)": Page(
         "/git/git-config.html", "Get and set repository", "git(1)", True
@@ -155,7 +156,7 @@ STEPS: dict[str, tuple[Callable[[Adapter, Site], Json], bool]] = {
     "10-field form": (form, False),
     "15 styled fields, posted by fetch": (survey, False),
     "8 tabs at 500 ms": (eight_tabs, True),
-    "held out: unfold SQLite's contents": (
+    "unfold SQLite's contents": (
         click_step("/sqlite/wal.html", "Table Of Contents", "▼"),
         False,
     ),
