@@ -281,7 +281,7 @@ def many_sessions(rig):
 
 @measures
 def a_long_turn(rig):
-    """The loop's share is a step's time, less the same click by a client and the model's own time."""
+    """A step's time less the same click by a client, so the scripted model counts against us."""
     rig.home.configure(rig.model, turns={"max_steps": 3000})
     url, client = rig.site.page("/", COUNTER), rig.client()
     client("navigate", url=url)

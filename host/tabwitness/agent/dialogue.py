@@ -90,6 +90,11 @@ class Dialogue:
         # The steps of a sub-task are too many to watch.
         self.watched = caller is work.session.caller
         self.stalls = stalls.Stalls()
+        self._connection: Connection | None = None
+
+    async def connection(self) -> "Connection":
+        self._connection = self._connection or await connect(self.choice)
+        return self._connection
 
     def _offered(self, connection: "Connection") -> Tools:
         small = connection.context_tokens < SMALL_CONTEXT_TOKENS
@@ -103,7 +108,7 @@ class Dialogue:
 
     async def room(self) -> int:
         """The bytes of a request that are left for the transcript."""
-        connection = await connect(self.choice)
+        connection = await self.connection()
         tools = [(tool.description, tool.schema()) for tool in self._offered(connection).values()]
         reply_tokens = min(2000, connection.context_tokens // 8)
         fixed = len(self.transcript.instructions.encode()) + len(json.dumps(tools))
@@ -137,7 +142,7 @@ class Dialogue:
         )
 
     async def _complete(self) -> "Completion":
-        connection, tries = await connect(self.choice), 0
+        connection, tries = await self.connection(), 0
         while True:
             items = self.transcript.request(await self.room(), pictures=connection.sees_images)
             tools = self._offered(connection).values()

@@ -60,7 +60,7 @@ class Loop(Work):
             )
         selection = await briefing.attach_selection(dialogue, view) if joined else []
         attachments = [session.files[name] for name in (*message.files, *selection)]
-        if advice := await (await connect(self.choice)).learn_limits():
+        if advice := await (await dialogue.connection()).learn_limits():
             session.emit(Notice(text=advice))
         share = (await dialogue.room() - len(page.encode())) // 3
         starts_task = not turn.told and not turn.continues
@@ -92,7 +92,7 @@ class Loop(Work):
             e for call_id in pending for e in await journal.entries_of(self.session, call_id)
         ]
         page, _ = await briefing.look(self.dialogue, f"{self.turn.id} resume")
-        await (await connect(self.choice)).learn_limits()
+        await (await self.dialogue.connection()).learn_limits()
         text = f"{interruption} You are resuming the same task. Do not repeat what was done."
         self.transcript.append(Told(text=text, page=lines(*map(journal.account, entries), page)))
         return None

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from pydantic_ai import exceptions, messages
@@ -53,9 +54,15 @@ def _with_pictures(text: str, pictures: list[bytes]) -> Any:
     return [text, *images] if images else text
 
 
+@lru_cache(maxsize=128)
+def _as_it_was_sent(raw: bytes) -> messages.ModelMessage:
+    """Every request repeats the replies since the last fold."""
+    return messages.ModelMessagesTypeAdapter.validate_json(raw)[0]
+
+
 def _to_message(item: TranscriptItem) -> messages.ModelMessage:
     if isinstance(item, ModelReply):
-        return messages.ModelMessagesTypeAdapter.validate_json(item.raw)[0]
+        return _as_it_was_sent(item.raw)
     if isinstance(item, Told):
         return messages.ModelRequest(
             [messages.UserPromptPart(_with_pictures(item.text, item.pictures))]
