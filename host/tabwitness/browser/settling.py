@@ -19,7 +19,7 @@ Coming = Step | Perceive | None
 
 class Settling:
     """Enter it just before the action is performed. Its request leaves at the next `await`, so
-    right behind the action's, and the page settles while the journal syncs the outcome."""
+    right behind the action's, and the page settles while the journal notes the outcome."""
 
     def __init__(
         self, caller: Caller, reached: Reached, entry: JournalEntry, coming: Coming
