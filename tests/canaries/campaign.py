@@ -83,9 +83,7 @@ class Campaign:
         self.counts["lost messages"] += self.panel.texts(".said") != [f"order {note}"]
         for record in self.browser.home.stored("sessions", "NOT closed"):
             self.browser.close_session(record.id)
-        # A closed session may still be closing the tabs that it opened.
-        left = [tab["id"] for tab in self.browser.tabs()[1:]]
-        self.browser.worker().eval(f"Promise.allSettled({left}.map(id => chrome.tabs.remove(id)))")
+        self.browser.chrome("tabs.remove", [tab["id"] for tab in self.browser.tabs()[1:]])
         return not helped
 
     def calibrate(self, note):

@@ -171,6 +171,8 @@ class Controls:
             page.eval(f"""window.port = chrome.runtime.connect({{name: "panel"}});
                 {messages}.forEach(message => port.postMessage(message))""")
             until(lambda: self.home.stored("sessions", "id=? AND closed", id))
+        # The host marks it closed first, and only then does the worker close or give back its tabs.
+        until(lambda: id not in dict(self.chrome("storage.local.get")["mirror"]["sessions"]))
 
     def host_pid(self):
         def serving():
