@@ -112,6 +112,23 @@ def test_a_client_that_vanishes_has_its_session_closed(agent, browser, site):
     until(lambda: len(browser.tabs()) == 1)
 
 
+def test_with_no_session_open_a_new_page_runs_none_of_our_code(agent, browser, site):
+    url = site.page("/a", "a")
+
+    def our_scripts():
+        page = browser.page(url)
+        page.send("Debugger.enable")
+        parsed = [script["url"] for script in page.events("Debugger.scriptParsed")]
+        return [address for address in parsed if address.startswith("chrome-extension:")]
+
+    agent("navigate", url=url)
+    assert our_scripts()
+    agent.vanish()
+    until(lambda: len(browser.tabs()) == 1)
+    browser.open(url)
+    assert our_scripts() == []
+
+
 def test_no_saved_group_chip_is_left_behind(launch, connect, display, site):
     browser = launch(display=display)
     closing_its_tab, closing = connect(browser), connect(browser)
