@@ -67,6 +67,8 @@ async function describe(member: Member): Promise<Listed | null> {
 export async function rosterOf(session: string): Promise<Roster> {
   const drawn = ++sequence;
   current.add(session);
+  // A tab that rejoins while the members are described must not pass for closed.
+  const wereAway = formersOf(session);
   const described = await Promise.all(membersOf(session).map(describe));
   return {
     session,
@@ -75,7 +77,7 @@ export async function rosterOf(session: string): Promise<Roster> {
     members: described.filter(
       (listed): listed is Listed => !!findMember(session, listed?.key ?? ""),
     ),
-    away: formersOf(session).map((former) => former.member.key),
+    away: [...new Set([...wereAway, ...formersOf(session)].map(({ member }) => member.key))],
   };
 }
 
