@@ -202,8 +202,10 @@ def test_the_chat_outlives_its_anchor_and_the_model_is_told(chat, browser, site,
     model.script = in_order(opening, [gate.wait, call("take_snapshot")], "Carried on.")
     panel = chat()
     panel.say("go")
-    until(lambda: len(model.conversations) == 2)
+    until(lambda: len(model.conversations) == 2 and panel.texts(".pill.is-anchor"))
     browser.chrome(how, anchor)
+    # Otherwise the model's next call can reach the host before the news does.
+    until(lambda: not panel.texts(".pill.is-anchor"))
     gate.set()
     panel.shows("Carried on.")
     assert "(it was the anchor)" in model.conversations[-1].last

@@ -1,9 +1,11 @@
 import re
+import time
 
 import pytest
 
 from tests.support.model import click
 from tests.support.waiting import until
+from tests.support.web import html
 
 
 def test_a_new_tab_takes_the_focus_only_when_asked(agent, site):
@@ -104,7 +106,9 @@ def test_the_tab_tools_work_with_no_site_access(launch, connect, site):
 
 
 def test_a_member_that_lands_on_a_blocked_site_is_not_read(agent, site):
-    blocked = site.page("/secret", "secret words", "Secret title", host="blocked.test")
+    # On a busy machine, a page that comes at once can replace the old one before that has answered.
+    secret = html("secret words", "Secret title")
+    blocked = site.route("/secret", lambda _: time.sleep(0.3) or secret, host="blocked.test")
     page = f"<a href={blocked}>Link</a><button onclick=\"location='{blocked}'\">Script</button>"
     agent("navigate", url=site.page("/", page))
     agent.act_fails("blocked", click("Link"))
